@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.25)
+project(keyrail VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "A tensor runtime with autograd in which every device is a plugin")
+
+option(KEYRAIL_DEVELOPER "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+
+include(GNUInstallDirs)
+include(cmake/Settings.cmake)
+
+add_subdirectory(sdk)
+add_subdirectory(backends)
+
+if(KEYRAIL_DEVELOPER)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,121 @@
+/* The plugin ABI. A plugin exports one function, keyrail_plugin, and links nothing of Keyrail's.
+ *
+ * Unless a comment says otherwise: a pointer passed in is borrowed for that call only; any thread
+ * may call any function at any time; and no exception may leave one. A struct that begins with
+ * `struct_size` only ever grows at its end, and fields past that size count as zero. */
+#ifndef KEYRAIL_SDK_PLUGIN_H
+#define KEYRAIL_SDK_PLUGIN_H
+
+#include <keyrail/sdk/kernel.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Changes only if old plugins can no longer work; the host refuses any other version. */
+enum { KR_ABI_VERSION = 1 };
+
+/* Every allocation starts at a multiple of this, and so does every block the host cuts from one. */
+enum { KR_ALIGNMENT = 256 };
+
+typedef int32_t kr_code;
+enum {
+  KR_OK,
+  KR_DECLINED, /* from `prepare_*` only: the host takes another route */
+  KR_ERROR,
+  KR_VALUE_ERROR,
+  KR_INDEX_ERROR,
+  KR_OUT_OF_MEMORY
+};
+
+/* `message` is null or stays valid until this thread next calls the plugin. The host puts the
+ * operator's name before an error of `prepare_*` or `launch`. An error in queued work is returned,
+ * once, by the next `synchronize` or `download` on its stream, and names the operator itself. */
+typedef struct kr_status {
+  kr_code code;
+  const char* message;
+} kr_status;
+
+/* One key of the backend's table in the configuration file. Passed in arrays, so it never grows. */
+typedef struct kr_option {
+  const char* key;
+  const char* value;
+} kr_option;
+
+/* Lives as long as the process, with all that it points to. */
+typedef struct kr_host {
+  size_t struct_size;
+  int32_t abi_version;
+  int32_t option_count;
+  const kr_option* options;
+  /* How many host threads a kernel may use now; 0 leaves it to the backend. Cheap to call. */
+  int32_t (*thread_count)(void);
+} kr_host;
+
+enum {
+  KR_DEVICE_HOST_MEMORY = 1, /* handles are host addresses, and calls finish before they return */
+  KR_DEVICE_GPU = 2          /* real hardware that `auto` may choose; never a software renderer */
+};
+
+/* The host sets `struct_size` and zeroes the rest. */
+typedef struct kr_device_info {
+  size_t struct_size;
+  const char* description; /* valid until this thread next calls the plugin */
+  uint64_t flags;
+  uint64_t dtypes;  /* bit 1 << kr_dtype for each type that kernels take */
+  uint64_t opcodes; /* bit 1 << kr_opcode for each instruction that they run */
+} kr_device_info;
+
+/* Lives as long as the process: a plugin is never unloaded and a device never closed. `device`,
+ * `stream`, `event` and `kernel` are the plugin's own handles. A null stream is the device's
+ * default one. Work on one stream takes effect in the order in which it was queued. */
+typedef struct kr_backend {
+  size_t struct_size;
+  int32_t abi_version;
+  int32_t reserved;
+
+  /* Required: devices. `start` is called once, before all else; an error rejects the plugin, and
+   * should say what is missing. `open_device` is called at most once per index. */
+  kr_status (*start)(const kr_host* host, int32_t* device_count);
+  kr_status (*describe_device)(int32_t index, kr_device_info* info);
+  kr_status (*open_device)(int32_t index, void** device);
+
+  /* Required: memory. The host caches allocations and cuts them into blocks. It reuses a block at
+   * once on the stream that last used it, on another only after an event, and synchronizes before
+   * `deallocate`. `upload` is done with `source`, and `download` has filled `target`, on return. */
+  kr_status (*allocate)(void* device, int64_t bytes, void** handle);
+  void (*deallocate)(void* device, void* handle, int64_t bytes);
+  kr_status (*upload)(void* device, void* stream, kr_buffer target, const void* source,
+                      int64_t bytes);
+  kr_status (*download)(void* device, void* stream, void* target, kr_buffer source, int64_t bytes);
+  kr_status (*synchronize)(void* device, void* stream);
+
+  /* Optional: kernels. Preparing sees metadata only, and the host keeps the kernel for every later
+   * call with the same metadata. One kernel is launched by one thread at a time, not always the
+   * same. `release` may come while launches are still queued. */
+  kr_status (*prepare_primitive)(void* device, const kr_primitive* primitive, kr_prepared* result);
+  const char* const* operators; /* the names that `prepare_operator` takes, then null */
+  kr_status (*prepare_operator)(void* device, const kr_call* call, kr_prepared* result);
+  kr_status (*launch)(void* kernel, void* stream, const kr_launch* launch);
+  void (*release)(void* kernel);
+
+  /* Optional, all or none: further streams. `record_event` makes an event that completes with the
+   * work queued so far; `wait_event` holds later work on `stream` until then, without blocking the
+   * caller. Either may be destroyed while still pending. */
+  kr_status (*create_stream)(void* device, void** stream);
+  void (*destroy_stream)(void* device, void* stream);
+  kr_status (*record_event)(void* device, void* stream, void** event);
+  kr_status (*wait_event)(void* device, void* stream, void* event);
+  void (*destroy_event)(void* device, void* event);
+} kr_backend;
+
+/* Returns the table and does nothing else. The backend's name is the NAME of libkeyrail_NAME.so. */
+__attribute__((visibility("default"))) const kr_backend* keyrail_plugin(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
