@@ -6,9 +6,11 @@ option(KEYRAIL_DEVELOPER "Build the tests, examples and benchmarks" ${PROJECT_IS
 
 include(GNUInstallDirs)
 include(cmake/Settings.cmake)
+include(cmake/Layers.cmake)
 
 add_subdirectory(sdk)
 add_subdirectory(backends)
+add_subdirectory(core)
 
 if(KEYRAIL_DEVELOPER)
   enable_testing()

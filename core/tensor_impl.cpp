@@ -1,0 +1,46 @@
+#include <keyrail/core/check.hpp>
+#include <keyrail/core/device_impl.hpp>
+#include <keyrail/core/tensor_impl.hpp>
+
+namespace keyrail {
+
+TensorImpl::TensorImpl(const Geometry& geometry, int64_t numel, DType dtype, Device device)
+    : Geometry(geometry),
+      numel(numel),
+      device(device),
+      dtype(dtype),
+      element_size(size_of(dtype)),
+      keys(1ULL << device.impl().backend_id()) {}
+
+Ref<TensorImpl> TensorImpl::allocate(IntList sizes, IntList strides, DType dtype, Device device) {
+  auto tensor = make_ref<TensorImpl>(Geometry{sizes, strides}, element_count(sizes), dtype, device);
+  tensor->storage = Storage::allocate(device, byte_count(extent_of(sizes, strides), dtype));
+  return tensor;
+}
+
+Ref<TensorImpl> TensorImpl::alias(const Geometry& geometry, int64_t numel) const {
+  auto tensor = make_ref<TensorImpl>(geometry, numel, dtype, device);
+  tensor->storage = storage;
+  return tensor;
+}
+
+void TensorImpl::destroy() noexcept {
+  if (history) history->forget(*this);
+  delete this;
+}
+
+int64_t byte_count(int64_t extent, DType dtype) {
+  int64_t bytes = 0;
+  check(!__builtin_mul_overflow(extent, size_of(dtype), &bytes),
+        "{} elements of {} overflow a 64-bit byte count", extent, dtype);
+  return bytes;
+}
+
+void TensorHandle::fail_undefined() { fail("the tensor is undefined"); }
+
+int64_t TensorHandle::existing(int64_t dim) const {
+  check<IndexError>(!sizes().empty(), "a 0-dim tensor has no dimension {}", dim);
+  return wrap_dim(dim, this->dim());
+}
+
+}  // namespace keyrail

@@ -1,0 +1,70 @@
+// The host's side of the plugin ABI.
+#pragma once
+
+#include <keyrail/sdk/plugin.h>
+
+#include <keyrail/core/device_impl.hpp>
+#include <memory>
+#include <string_view>
+
+namespace keyrail {
+
+/// Throws the exception that stands for a failed status.
+[[noreturn]] void raise(kr_status status);
+
+/// A prepared kernel, or none if the backend declined.
+class Kernel {
+ public:
+  Kernel() = default;
+
+  explicit operator bool() const { return static_cast<bool>(handle_); }
+
+  void launch(const kr_buffer* buffers, const kr_scalar* scalars) const {
+    if (scratch_bytes_ > 0) return launch_with_scratch(buffers, scalars);
+    launch({sizeof(kr_launch), buffers, scalars, {}});
+  }
+
+ private:
+  friend class PluginDevice;
+
+  void launch(const kr_launch& arguments) const {
+    const kr_status status = launch_(handle_.get(), nullptr, &arguments);
+    if (status.code != KR_OK) [[unlikely]]
+      raise(status);
+  }
+  void launch_with_scratch(const kr_buffer* buffers, const kr_scalar* scalars) const;
+
+  std::unique_ptr<void, void (*)(void*)> handle_{nullptr, nullptr};
+  decltype(kr_backend::launch) launch_ = nullptr;
+  std::int64_t scratch_bytes_ = 0;
+  DeviceImpl* device_ = nullptr;
+};
+
+/// A device that a plugin has opened. Every Device is one.
+class PluginDevice final : public DeviceImpl {
+ public:
+  PluginDevice(std::string backend, int backend_id, int index, const kr_backend& table,
+               const kr_device_info& info, void* handle);
+
+  static PluginDevice& of(Device device) { return static_cast<PluginDevice&>(device.impl()); }
+
+  /// Declines, without asking the plugin, a dtype or opcode that the device has not declared.
+  Kernel prepare(const kr_primitive& primitive);
+  Kernel prepare(const kr_call& call);
+
+  /// Whether the backend lists a kernel of its own for this operator.
+  bool has_operator(std::string_view name) const;
+
+  void* allocate(std::int64_t bytes) override;
+  void deallocate(void* handle, std::int64_t bytes) noexcept override;
+  void upload(kr_buffer target, const void* source, std::int64_t bytes) override;
+  void download(void* target, kr_buffer source, std::int64_t bytes) override;
+  void synchronize() override;
+
+ private:
+  kr_backend table_;  ///< a full-sized copy: what an older plugin lacks is null
+  kr_device_info info_;
+  void* handle_;
+};
+
+}  // namespace keyrail

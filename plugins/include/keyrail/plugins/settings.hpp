@@ -1,0 +1,25 @@
+// The settings of a process. Each comes from the strongest of: these functions, the environment,
+// the configuration file.
+#pragma once
+
+#include <keyrail/core/device.hpp>
+
+namespace keyrail {
+
+/// Where factories put tensors unless told otherwise.
+Device default_device();
+void set_default_device(Device device);
+
+/// Device("cpu"), without the look-up.
+Device cpu_device();
+
+/// What happens when a backend cannot run an operator and the CPU could.
+enum class Fallback { kAllow, kWarn, kError };
+Fallback fallback();
+void set_fallback(Fallback fallback);
+
+/// How many host threads a kernel may use; 0 leaves it to the backend.
+int thread_count();
+void set_thread_count(int count);
+
+}  // namespace keyrail
