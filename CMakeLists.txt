@@ -11,6 +11,9 @@ include(cmake/Layers.cmake)
 add_subdirectory(sdk)
 add_subdirectory(backends)
 add_subdirectory(core)
+add_subdirectory(plugins)
+
+add_subdirectory(tools/cli)
 
 if(KEYRAIL_DEVELOPER)
   enable_testing()

@@ -12,12 +12,17 @@ namespace keyrail {
 /// Throws the exception that stands for a failed status.
 [[noreturn]] void raise(kr_status status);
 
+inline void raise_if_failed(kr_status status) {
+  if (status.code != KR_OK) [[unlikely]]
+    raise(status);
+}
+
 /// A prepared kernel, or none if the backend declined.
 class Kernel {
  public:
   Kernel() = default;
 
-  explicit operator bool() const { return static_cast<bool>(handle_); }
+  explicit operator bool() const { return launch_ != nullptr; }
 
   void launch(const kr_buffer* buffers, const kr_scalar* scalars) const {
     if (scratch_bytes_ > 0) return launch_with_scratch(buffers, scalars);
@@ -28,9 +33,7 @@ class Kernel {
   friend class PluginDevice;
 
   void launch(const kr_launch& arguments) const {
-    const kr_status status = launch_(handle_.get(), nullptr, &arguments);
-    if (status.code != KR_OK) [[unlikely]]
-      raise(status);
+    raise_if_failed(launch_(handle_.get(), nullptr, &arguments));
   }
   void launch_with_scratch(const kr_buffer* buffers, const kr_scalar* scalars) const;
 
@@ -62,6 +65,8 @@ class PluginDevice final : public DeviceImpl {
   void synchronize() override;
 
  private:
+  Kernel adopt(kr_status status, const kr_prepared& prepared);
+
   kr_backend table_;  ///< a full-sized copy: what an older plugin lacks is null
   kr_device_info info_;
   void* handle_;
