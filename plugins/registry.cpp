@@ -4,9 +4,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <deque>
 #include <keyrail/core/check.hpp>
 #include <keyrail/core/suggest.hpp>
+#include <list>
 #include <mutex>
 
 #include "discovery.hpp"
@@ -17,7 +17,7 @@
 namespace keyrail {
 namespace {
 
-/// One try at loading a file, which is never repeated.
+/// One try at loading a file. It is repeated only if it did not get as far as the table.
 struct Attempt {
   PluginFile file;
   const kr_backend* table = nullptr;
@@ -69,6 +69,7 @@ class Registry {
   }
 
   const Attempt& load(const PluginFile& file) {
+    std::erase_if(attempts_, [](const Attempt& old) { return old.table == nullptr; });
     for (const Attempt& attempt : attempts_) {
       if (attempt.file.path == file.path) return attempt;
     }
@@ -105,7 +106,7 @@ class Registry {
     return options;
   }
 
-  std::deque<Attempt> attempts_;
+  std::list<Attempt> attempts_;
   std::map<std::string, const Attempt*> running_;
 };
 
