@@ -1,0 +1,47 @@
+# shellcheck shell=bash
+# What the scripts share: installing Debian packages, and building. Source it.
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+build_packages=(
+  g++ cmake ninja-build ccache
+  libboost-dev libboost-graph-dev libfmt-dev libtomlplusplus-dev libyaml-cpp-dev
+  nlohmann-json3-dev libcli11-dev zlib1g-dev
+  libdnnl-dev ocl-icd-opencl-dev libhwy-dev libsleef-dev
+  libgtest-dev libgmock-dev dataset-fashion-mnist
+)
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# Installs those of the packages that are missing. Without apt it can only name them.
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "There is no apt here. If the next step fails, install your system's form of: $*" >&2
+    return
+  fi
+  local package missing=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  echo "Installing ${missing[*]}" >&2
+  if ((EUID != 0)) && ! command -v sudo >/dev/null; then
+    echo "There is no sudo here. As root, run: apt-get install ${missing[*]}" >&2
+    exit 1
+  fi
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# Builds the given targets, or everything, into build/.
+build() {
+  install_packages "${build_packages[@]}"
+  local generator=()
+  [[ -f $root/build/CMakeCache.txt ]] || generator=(-G Ninja)
+  cmake -S "$root" -B "$root/build" "${generator[@]}" -DKEYRAIL_DEVELOPER=ON --log-level=WARNING
+  cmake --build "$root/build" --parallel "$(nproc)" --target "${@:-all}"
+}
