@@ -12,3 +12,5 @@ function(keyrail_add_test name)
 endfunction()
 
 add_subdirectory(support)
+add_subdirectory(plugins)
+add_subdirectory(cli)

@@ -1,0 +1,9 @@
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/plugins/unusable)
+keyrail_add_plugin(no_entry unusable.c)
+keyrail_add_plugin(missing_symbol unusable.c)
+target_compile_definitions(keyrail_missing_symbol PRIVATE WITH_MISSING_SYMBOL)
+
+keyrail_add_test(plugins configuration_test.cpp kernel_test.cpp loading_test.cpp settings_test.cpp)
+target_link_libraries(plugins_test PRIVATE keyrail_test_support)
+target_include_directories(plugins_test PRIVATE ${PROJECT_SOURCE_DIR}/plugins)
+add_dependencies(plugins_test keyrail_no_entry keyrail_missing_symbol)
