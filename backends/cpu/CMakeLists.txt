@@ -1,0 +1,60 @@
+find_package(hwy 1.0 REQUIRED CONFIG)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+# What the plugin and each build of simd/ have in common.
+add_library(keyrail_cpu_settings INTERFACE)
+target_include_directories(keyrail_cpu_settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(keyrail_cpu_settings INTERFACE keyrail::sdk OpenMP::OpenMP_CXX)
+target_compile_options(keyrail_cpu_settings INTERFACE -fno-math-errno -fno-trapping-math)
+
+keyrail_add_plugin(cpu
+  interpreter/routine.cpp
+  interpreter/translator.cpp
+  isa.cpp
+  memory.cpp
+  plugin.cpp
+  primitives/indexing.cpp
+  primitives/map.cpp
+  primitives/matmul.cpp
+  primitives/reduce.cpp
+  primitives/reduction.cpp
+  primitives/scan.cpp
+  primitives/sort.cpp
+  staging.cpp
+  threads.cpp
+  walk.cpp)
+target_link_libraries(keyrail_cpu PRIVATE keyrail_cpu_settings)
+set_target_properties(keyrail_cpu PROPERTIES VISIBILITY_INLINES_HIDDEN ON)
+
+# Compiles simd/ for one instruction set. Add them from the oldest to the newest: of an inline
+# function that several define, the linker keeps the first, which every later one can also run.
+function(keyrail_cpu_add_isa isa)
+  set(target keyrail_cpu_${isa})
+  add_library(${target} OBJECT
+    simd/float_steps.cpp
+    simd/fold.cpp
+    simd/multiply.cpp
+    simd/scalar_steps.cpp
+    simd/table.cpp
+    simd/transfer.cpp)
+  target_link_libraries(${target} PRIVATE keyrail_cpu_settings hwy::hwy)
+  target_compile_definitions(${target} PRIVATE
+    KEYRAIL_ISA=${isa} KEYRAIL_ISA_NAME="${isa}" HWY_COMPILE_ONLY_STATIC HWY_DISABLE_PCLMUL_AES)
+  # A register is read as whatever type its instruction wants. The loops are unrolled by hand.
+  target_compile_options(${target} PRIVATE
+    -fno-strict-aliasing $<$<NOT:$<CONFIG:Debug>>:-O2> ${ARGN})
+  set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden)
+  target_link_libraries(keyrail_cpu PRIVATE $<TARGET_OBJECTS:${target}>)
+  add_dependencies(keyrail_cpu ${target})
+endfunction()
+
+keyrail_cpu_add_isa(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  keyrail_cpu_add_isa(avx2 -march=x86-64-v3)
+  keyrail_cpu_add_isa(avx512 -march=x86-64-v4 -mprefer-vector-width=512)
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(sleef REQUIRED IMPORTED_TARGET sleef)
+  foreach(target keyrail_cpu keyrail_cpu_avx2 keyrail_cpu_avx512)
+    target_link_libraries(${target} PRIVATE PkgConfig::sleef)
+  endforeach()
+endif()

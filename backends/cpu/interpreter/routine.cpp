@@ -1,0 +1,61 @@
+#include "interpreter/routine.hpp"
+
+#include <algorithm>
+
+#include "interpreter/translator.hpp"
+
+namespace keyrail::cpu {
+namespace {
+
+constexpr int64_t kLargestTile = 1024;
+constexpr int64_t kSmallestTile = 16;
+constexpr int64_t kRegisterBudget = 16 * 1024;  // half of L1; operands stream through the rest
+constexpr int64_t kLongRow = 256;               // repays the cost of starting each step
+constexpr int64_t kTransposedRows = 16;         // a cache line of floats
+constexpr int64_t kMostRows = 128;              // bounds the running sum down a column
+
+void shape_tiles(Tiling& tiling, int64_t elements) {
+  const int slots = static_cast<int>(tiling.across.strides.size());
+  bool transposed = false;
+  bool gaps = false;
+  for (int slot = 0; slot < slots; ++slot) {
+    transposed |= tiling.is_transposed(slot);
+    gaps |= tiling.across.strides[slot] == 1 && tiling.down.strides[slot] != tiling.across.size;
+  }
+  const int64_t least_rows = transposed ? std::min(kTransposedRows, tiling.down.size) : 1;
+  const int64_t most_columns = std::max(elements / least_rows / kSmallestTile, int64_t{1});
+  tiling.columns = std::min(tiling.across.size, most_columns * kSmallestTile);
+  tiling.rows = std::min({tiling.down.size, elements / tiling.columns, kMostRows});
+  if (transposed && tiling.rows < tiling.down.size && tiling.rows > kTransposedRows) {
+    tiling.rows -= tiling.rows % kTransposedRows;
+  }
+  // Long rows are read where they lie, one at a time, rather than copied together.
+  if (!transposed && gaps && tiling.columns >= kLongRow) tiling.rows = 1;
+}
+
+}  // namespace
+
+void Program::forget_unused(Space& space) const {
+  for (int slot = 0; slot < space.operand_count(); ++slot) {
+    const bool used = std::ranges::any_of(instructions, [&](const kr_instruction& each) {
+      return each.slot == slot && (each.opcode == KR_OP_LOAD || each.opcode == KR_OP_STORE);
+    });
+    if (used) continue;
+    for (Dimension& dim : space.dims) dim.strides[slot] = 0;
+  }
+}
+
+Routine::Routine(const Program& program, const Space& space)
+    : operand_count_(space.operand_count()),
+      tiling_{space.dims[space.rank() - 2], space.dims.back()} {
+  for (int slot = 0; slot < operand_count_; ++slot) {
+    if (space.operands[slot].role == KR_ROLE_INDEX) index_slots_.push_back(slot);
+  }
+  for (int64_t elements = kLargestTile;; elements /= 2) {
+    shape_tiles(tiling_, elements);
+    const int64_t tile_bytes = Translator(program, space, *this).translate();
+    if (tile_bytes <= kRegisterBudget || elements == kSmallestTile) return;
+  }
+}
+
+}  // namespace keyrail::cpu

@@ -1,0 +1,39 @@
+// The seam between planning, which is compiled once, and the loops in simd/, which are compiled
+// once per instruction set.
+#pragma once
+
+#include <string_view>
+
+#include "interpreter/step.hpp"
+#include "matrix.hpp"
+
+namespace keyrail::cpu {
+
+/// Joins a dense tile into one total per row or per column. If `fresh`, the totals are overwritten.
+using Fold = void (*)(void* totals, const void* tile, int64_t rows, int64_t columns, bool fresh);
+
+struct Folds {
+  Fold each_row;
+  Fold each_column;
+};
+
+struct Isa {
+  const char* name;
+
+  /// The loop for an instruction that computes, or null. `argument` is the type of its value a.
+  Step::Run (*operation)(kr_opcode opcode, kr_dtype type, kr_dtype argument);
+  /// The loops that bring a tile of elements into a register, and back.
+  Step::Run (*load)(kr_dtype dtype);
+  Step::Run (*store)(kr_dtype dtype);
+  Folds (*folds)(kr_combiner combiner, kr_dtype type);
+
+  void (*multiply_floats)(const Product<float>& product);
+  void (*multiply_doubles)(const Product<double>& product);
+};
+
+/// Called once, with "auto" or the name of an instruction set that this processor has.
+void choose_isa(std::string_view name);
+
+const Isa& isa();
+
+}  // namespace keyrail::cpu

@@ -1,0 +1,65 @@
+// The CPU backend as the host sees it: one device, whose memory is the host's own.
+#include <array>
+#include <cstring>
+#include <keyrail/sdk/backend.hpp>
+
+#include "isa.hpp"
+#include "memory.hpp"
+#include "primitives/primitives.hpp"
+#include "threads.hpp"
+
+namespace keyrail::cpu {
+namespace {
+
+class CpuDevice final : public sdk::Device {
+ public:
+  void* allocate(int64_t bytes) override { return map_pages(bytes); }
+  void deallocate(void* handle, int64_t bytes) noexcept override { unmap_pages(handle, bytes); }
+
+  void upload(sdk::Stream* /*stream*/, kr_buffer to, const void* from, int64_t bytes) override {
+    if (bytes > 0) std::memmove(sdk::address(to), from, bytes);
+  }
+  void download(sdk::Stream* /*stream*/, void* to, kr_buffer from, int64_t bytes) override {
+    if (bytes > 0) std::memmove(to, sdk::address(from), bytes);
+  }
+  void synchronize(sdk::Stream* /*stream*/) override {}
+
+  sdk::KernelPtr prepare(const kr_primitive& primitive) override {
+    switch (primitive.kind) {
+      case KR_MAP: return prepare_map(primitive);
+      case KR_REDUCE: return prepare_reduce(primitive);
+      case KR_MATMUL: return prepare_matmul(primitive);
+      case KR_GATHER: return prepare_gather(primitive);
+      case KR_SCATTER: return prepare_scatter(primitive);
+      case KR_SCAN: return prepare_scan(primitive);
+      case KR_SORT: return prepare_sort(primitive);
+      default: return nullptr;
+    }
+  }
+};
+
+class CpuBackend final : public sdk::Backend {
+ public:
+  explicit CpuBackend(sdk::Host host) {
+    host.accept_options({"isa"});
+    choose_isa(host.option("isa").value_or("auto"));
+    start_threads(host.raw());
+  }
+
+  int device_count() const override { return 1; }
+
+  sdk::DeviceInfo describe(int /*index*/) const override {
+    const std::string threads = std::to_string(allowed_threads());
+    return {.description = std::string("CPU (") + isa().name + ", threads: " + threads + ")",
+            .flags = KR_DEVICE_HOST_MEMORY};
+  }
+
+  std::unique_ptr<sdk::Device> open(int /*index*/) override {
+    return std::make_unique<CpuDevice>();
+  }
+};
+
+}  // namespace
+}  // namespace keyrail::cpu
+
+KEYRAIL_PLUGIN(keyrail::cpu::CpuBackend)

@@ -1,0 +1,150 @@
+// The gather and scatter primitives.
+#include <algorithm>
+
+#include "primitives/combine.hpp"
+#include "primitives/lines.hpp"
+#include "primitives/primitives.hpp"
+
+namespace keyrail::cpu {
+namespace {
+
+enum Slot { kSource, kIndex, kOutput };
+
+constexpr int64_t kWorkPerElement = 8;
+
+/// One line of positions.
+struct Line {
+  int64_t length;
+  int64_t source_stride;
+  int64_t index_stride;
+  int64_t output_stride;
+  int64_t extent;
+  int64_t step;
+
+  /// Whether one index moves the whole line, as one block of memory. Embeddings are like this.
+  bool is_row() const { return index_stride == 0 && source_stride == 1 && output_stride == 1; }
+
+  int64_t offset(int64_t index) const {
+    if (index < 0 || index >= extent) [[unlikely]] {
+      fail(index);
+    }
+    return index * step;
+  }
+
+  [[noreturn, gnu::noinline]] void fail(int64_t index) const {
+    throw sdk::index_error(index, extent);
+  }
+};
+
+using LineLoop = void (*)(Line line, const void* source, const int64_t* index, void* output);
+
+template <class T>
+T normalized(T element) {
+  if constexpr (std::is_same_v<T, sdk::Bool>) return T(static_cast<bool>(element));
+  return element;
+}
+
+template <class T>
+void gather_line(Line line, const void* source, const int64_t* index, void* output) {
+  const auto* from = static_cast<const T*>(source);
+  auto* to = static_cast<T*>(output);
+  if (line.is_row()) {
+    from += line.offset(*index);
+    std::transform(from, from + line.length, to, normalized<T>);
+    return;
+  }
+  for (int64_t i = 0; i < line.length; ++i) {
+    const int64_t offset = line.offset(index[i * line.index_stride]);
+    to[i * line.output_stride] = normalized(from[i * line.source_stride + offset]);
+  }
+}
+
+template <class T, kr_combiner kCombiner>
+void scatter_line(Line line, const void* source, const int64_t* index, void* output) {
+  const auto* from = static_cast<const T*>(source);
+  auto* to = static_cast<T*>(output);
+  const auto join = [](T old, T value) {
+    if constexpr (kCombiner == KR_COMBINE_REPLACE) return normalized(value);
+    return static_cast<T>(combine<kCombiner, sdk::Widened<T>>(old, value));
+  };
+  if (kCombiner == KR_COMBINE_SUM && std::is_floating_point_v<T> && line.is_row()) {
+    to += line.offset(*index);
+    std::transform(to, to + line.length, from, to, join);
+    return;
+  }
+  for (int64_t i = 0; i < line.length; ++i) {
+    T& target = to[i * line.output_stride + line.offset(index[i * line.index_stride])];
+    target = join(target, from[i * line.source_stride]);
+  }
+}
+
+class IndexKernel final : public sdk::Kernel {
+ public:
+  IndexKernel(const kr_primitive& primitive, const Space& space, LineLoop loop)
+      : lines_(space), loop_(loop), element_size_(sdk::size_of(space.operands[kSource].dtype)) {
+    const std::vector<int64_t>& strides = lines_.line().strides;
+    line_ = {lines_.line().size, strides[kSource], strides[kIndex],
+             strides[kOutput],   primitive.extent, primitive.step};
+    threads_ = useful_threads(space.numel() * (line_.is_row() ? 2 : kWorkPerElement));
+    // Threads share out only leading dimensions in which no two positions can collide.
+    for (int d = 0; d + 1 < space.rank() && space.dims[d].strides[kOutput] != 0; ++d) {
+      groups_ *= space.dims[d].size;
+    }
+    // Failing that they share each line, in pieces long enough not to fight over cache lines.
+    if (groups_ == 1 && line_.output_stride != 0) pieces_ = divide_up(line_.length, kPiece);
+  }
+
+  void launch(sdk::Launch launch) override {
+    parallel_for(groups_ * pieces_, threads_, [&](Share share) {
+      Line line = line_;
+      int64_t first = 0;
+      Share lines{0, lines_.count(), 0};
+      if (pieces_ > 1) {
+        first = share.begin * kPiece;
+        line.length = std::min(line.length, share.end * kPiece) - first;
+      } else if (groups_ > 1) {
+        const int64_t per_group = lines_.count() / groups_;
+        lines = {share.begin * per_group, share.end * per_group, 0};
+      }
+      lines_.run(launch, lines, [&](const Lines::Cursors& at) {
+        loop_(line, pointer_at<void>(at[kSource] + first * line.source_stride * element_size_),
+              pointer_at<int64_t>(at[kIndex]) + first * line.index_stride,
+              pointer_at<void>(at[kOutput] + first * line.output_stride * element_size_));
+      });
+    });
+  }
+
+ private:
+  static constexpr int64_t kPiece = 256;
+
+  Lines lines_;
+  LineLoop loop_;
+  int64_t element_size_;
+  Line line_{};
+  int threads_;
+  int64_t groups_ = 1;
+  int64_t pieces_ = 1;
+};
+
+Space merged_space(const kr_primitive& primitive) {
+  Space space = Space::of(primitive);
+  space.merge();
+  return space;
+}
+
+}  // namespace
+
+sdk::KernelPtr prepare_gather(const kr_primitive& primitive) {
+  const LineLoop loop = sdk::visit_dtype(primitive.operands[kSource].dtype,
+                                         []<class T>() -> LineLoop { return gather_line<T>; });
+  return std::make_unique<IndexKernel>(primitive, merged_space(primitive), loop);
+}
+
+sdk::KernelPtr prepare_scatter(const kr_primitive& primitive) {
+  const LineLoop loop = visit_combiner(
+      primitive.operands[kSource].dtype, primitive.combiner,
+      []<class T, kr_combiner kCombiner>() -> LineLoop { return scatter_line<T, kCombiner>; });
+  return std::make_unique<IndexKernel>(primitive, merged_space(primitive), loop);
+}
+
+}  // namespace keyrail::cpu

@@ -1,0 +1,163 @@
+// The matmul primitive: brings operands and epilogue into the form that Gemm takes.
+#include <algorithm>
+#include <optional>
+
+#include "primitives/gemm.hpp"
+#include "primitives/primitives.hpp"
+#include "staging.hpp"
+
+namespace keyrail::cpu {
+namespace {
+
+/// An epilogue that Gemm does by itself: `output = accumulator [+ addend]`.
+struct PlainEpilogue {
+  int output = -1;
+  int addend = -1;
+};
+
+std::optional<PlainEpilogue> plain_epilogue(const kr_primitive& primitive, kr_dtype type) {
+  const auto code = sdk::instructions(primitive.epilogue);
+  const auto is_operand = [&](const kr_instruction& each, kr_opcode opcode) {
+    return each.opcode == opcode && primitive.operands[each.slot].dtype == type;
+  };
+  if (code.empty() || !is_operand(code.back(), KR_OP_STORE)) return std::nullopt;
+  const kr_instruction& result = code[code.back().a];
+  if (code.size() == 2 && result.opcode == KR_OP_ACCUMULATOR) return PlainEpilogue{code[1].slot};
+  if (code.size() != 4 || result.opcode != KR_OP_ADD) return std::nullopt;
+  for (const auto& [total, addend] :
+       {std::pair(result.a, result.b), std::pair(result.b, result.a)}) {
+    if (code[total].opcode == KR_OP_ACCUMULATOR && is_operand(code[addend], KR_OP_LOAD)) {
+      return PlainEpilogue{code[3].slot, code[addend].slot};
+    }
+  }
+  return std::nullopt;
+}
+
+/// Folds batches that share operand 1 into M, which makes fewer and larger products.
+void merge_batches(Space& space) {
+  Space rows = space.slice(0, space.rank() - 2);
+  const int64_t m = rows.dims.back().size;
+  rows.merge();
+  if (m == 1 && rows.dims.back().strides[1] != 0) return;
+  space.dims.erase(space.dims.begin(), space.dims.end() - 2);
+  space.dims.insert(space.dims.begin(), rows.dims.begin(), rows.dims.end());
+}
+
+template <class T>
+class MatmulKernel final : public ScratchKernel {
+ public:
+  MatmulKernel(const kr_primitive& primitive, Space space, kr_dtype type)
+      : total_slot_(space.operand_count()) {
+    factors_ = {widen(space, 0, type), widen(space, 1, type)};
+    const int m = space.rank() - 3;
+    const int n = m + 1;
+    const std::optional<PlainEpilogue> plain = plain_epilogue(primitive, type);
+    const auto fits_along = [&](int d) {
+      const std::vector<int64_t>& strides = space.dims[d].strides;
+      return plain &&
+             (space.dims[d].size == 1 ||
+              (strides[plain->output] == 1 && (plain->addend < 0 || strides[plain->addend] <= 1)));
+    };
+    // Vectors run along N. Transposing the whole product puts M there if that suits better.
+    const bool column = space.dims[n].size == 1 && space.dims[m].size > 1;
+    if (fits_along(m) ? column || !fits_along(n) : column && !plain) {
+      std::swap(space.dims[m], space.dims[n]);
+      std::swap(factors_[0], factors_[1]);
+      transposed_ = true;
+    }
+    if (fits_along(n)) {
+      plain_ = *plain;
+    } else {
+      add_epilogue(primitive, space, type);
+    }
+    gemm_.emplace(gemm_space(space, type));
+  }
+
+  void launch(sdk::Launch launch) override {
+    T* totals = epilogue_ ? totals_.in<T>(launch) : launch.data<T>(plain_.output);
+    gemm_->run(factors_[0].template read<T>(launch), factors_[1].template read<T>(launch), totals,
+               launch.data<T>(plain_.addend));
+    if (epilogue_) finish(launch, totals);
+  }
+
+ private:
+  /// Copies a 16-bit operand to floats, and gives it the copy's strides in `space`.
+  Staged widen(Space& space, int slot, kr_dtype type) {
+    if (space.operands[slot].dtype == type) return Staged(slot);
+    std::vector<Dimension*> dims;
+    for (Dimension& dim : space.dims) {
+      if (dim.strides[slot] != 0) dims.push_back(&dim);
+    }
+    std::ranges::stable_sort(dims, {}, [&](const Dimension* dim) { return dim->strides[slot]; });
+    std::vector<int64_t> sizes;
+    std::vector<int64_t> strides;
+    std::vector<int64_t> dense;
+    for (Dimension* dim : dims) {
+      dense.push_back(sdk::product(sizes));
+      strides.push_back(std::exchange(dim->strides[slot], dense.back()));
+      sizes.push_back(dim->size);
+    }
+    return {*this, {sizes, strides, space.operands[slot].dtype, slot}, KR_ROLE_INPUT, dense, type};
+  }
+
+  /// Gives the totals an operand of their own, in scratch memory, for a map to read.
+  void add_epilogue(const kr_primitive& primitive, Space& space, kr_dtype type) {
+    Dimension k = space.pop();
+    space.add_dense({type});
+    totals_ = reserve(space.numel() * int64_t{sizeof(T)});
+    epilogue_.emplace(epilogue_program(primitive.epilogue, total_slot_), space);
+    k.strides.push_back(0);
+    space.dims.push_back(std::move(k));
+  }
+
+  Space gemm_space(const Space& space, kr_dtype type) const {
+    const std::array slots{transposed_ ? 1 : 0, transposed_ ? 0 : 1,
+                           epilogue_ ? total_slot_ : plain_.output, plain_.addend};
+    Space result{std::vector<Operand>(slots.size(), {type}), {}};
+    for (const Dimension& dim : space.dims) {
+      Dimension& picked = result.dims.emplace_back(Dimension{dim.size, {}});
+      for (const int slot : slots) picked.strides.push_back(slot < 0 ? 0 : dim.strides[slot]);
+    }
+    merge_batches(result);
+    return result;
+  }
+
+  [[gnu::noinline]] void finish(sdk::Launch launch, const T* totals) const {
+    epilogue_->run(launch.raw().scalars, [&](int slot) {
+      return slot == total_slot_ ? cursor_at(totals) : cursor_at(launch.buffer(slot));
+    });
+  }
+
+  int total_slot_;
+  bool transposed_ = false;
+  PlainEpilogue plain_;
+  Region totals_;
+  std::optional<Gemm<T>> gemm_;
+  std::array<Staged, 2> factors_;
+  std::optional<Map> epilogue_;
+};
+
+/// A product is also a reduction over K, which suits integers and dot products.
+sdk::KernelPtr prepare_as_reduce(kr_primitive primitive, kr_dtype type) {
+  Program program;
+  const int a = program.add(KR_OP_LOAD, type, 0);
+  const int b = program.add(KR_OP_LOAD, type, 1);
+  program.add(KR_OP_ACCUMULATE, type, 0, program.add(KR_OP_MUL, type, -1, a, b));
+  program.instructions.back().immediate.integer = KR_COMBINE_SUM;
+  primitive.program = {program.instructions.data(), std::ssize(program.instructions), nullptr};
+  primitive.reduced_rank = 1;
+  return prepare_reduce(primitive);
+}
+
+}  // namespace
+
+sdk::KernelPtr prepare_matmul(const kr_primitive& primitive) {
+  const kr_dtype type = sdk::widened(primitive.operands[0].dtype);
+  const bool dot = sdk::product(sdk::sizes(primitive).last(3).first(2)) == 1;
+  if (dot || !sdk::is_floating(type)) return prepare_as_reduce(primitive, type);
+  Space space = Space::of(primitive);
+  if (type == KR_FLOAT64) return std::make_unique<MatmulKernel<double>>(primitive, space, type);
+  return std::make_unique<MatmulKernel<float>>(primitive, space, type);
+}
+
+}  // namespace keyrail::cpu

@@ -1,0 +1,85 @@
+// Copying a strided matrix of 4- or 8-byte elements into rows.
+#pragma once
+
+#include <bit>
+
+#include "matrix.hpp"
+#include "simd/vector.hpp"
+
+namespace keyrail::cpu::KEYRAIL_ISA {
+
+/// Transposes a square of vectors: each round moves one bit of the lane index to the row index.
+template <class T>
+HWY_INLINE void transpose(std::array<Vector<T>, kLanes<T>>& rows) {
+  constexpr int kHalf = kLanes<T> / 2;
+  unroll<std::countr_zero(std::uint64_t{kLanes<T>})>([&](auto /*round*/) {
+    const auto old = rows;
+    unroll<kHalf>([&](auto i) {
+      rows[i] = ConcatEven(Tag<T>(), old[2 * i + 1], old[2 * i]);
+      rows[kHalf + i] = ConcatOdd(Tag<T>(), old[2 * i + 1], old[2 * i]);
+    });
+  });
+}
+
+/// `from` is contiguous down its columns.
+template <class T>
+HWY_NOINLINE void copy_transposed(Matrix<T> to, Matrix<const T> from, int64_t rows,
+                                  int64_t columns) {
+  constexpr int kSide = kLanes<T>;
+  const auto copy_square = [&](int64_t i, int64_t j, auto down, auto across) {
+    std::array<Vector<T>, kSide> square;
+    const T* source = from.data + i + j * from.column_stride;
+    unroll<kSide>([&](auto k) {
+      square[k] = k < across.count() ? down.load(source) : splat<T>(0);
+      source += from.column_stride;
+    });
+    transpose<T>(square);
+    T* target = to.row(i) + j;
+    unroll<kSide>([&](auto k) {
+      if (k < down.count()) across.store(square[k], target);
+      target += to.row_stride;
+    });
+  };
+  for (int64_t j = 0; j < columns; j += kSide) {
+    for (int64_t i = 0; i < rows; i += kSide) {
+      if (i + kSide <= rows && j + kSide <= columns) {
+        copy_square(i, j, Whole<T>(), Whole<T>());
+      } else {
+        copy_square(i, j, Partial<T>(std::min<int64_t>(kSide, rows - i)),
+                    Partial<T>(std::min<int64_t>(kSide, columns - j)));
+      }
+    }
+  }
+}
+
+template <class T>
+void copy_matrix(Matrix<T> to, Matrix<const T> from, int64_t rows, int64_t columns) {
+  if (columns == 1 || (to.column_stride != 1 && to.row_stride == 1 && rows > 1)) {
+    to = to.transposed();
+    from = from.transposed();
+    std::swap(rows, columns);
+  }
+  const auto fill_rows = [&](auto value) {
+    for (int64_t i = 0; i < rows; ++i) {
+      const T* source = from.row(i);
+      T* target = to.row(i);
+      for_each_vector<T>(columns, [&](int64_t j, auto lanes) {
+        lanes.store(value(source, j, lanes), target + j);
+      });
+    }
+  };
+  if (to.column_stride == 1 && from.column_stride == 1) {
+    fill_rows([](const T* source, int64_t j, auto lanes) { return lanes.load(source + j); });
+  } else if (to.column_stride == 1 && from.column_stride == 0) {
+    fill_rows([](const T* source, int64_t /*j*/, auto /*lanes*/) { return splat(*source); });
+  } else if (to.column_stride == 1 && from.row_stride == 1 &&
+             rows * columns >= 4 * (rows + columns)) {
+    copy_transposed(to, from, rows, columns);
+  } else {
+    for (int64_t i = 0; i < rows; ++i) {
+      for (int64_t j = 0; j < columns; ++j) to(i, j) = from(i, j);
+    }
+  }
+}
+
+}  // namespace keyrail::cpu::KEYRAIL_ISA

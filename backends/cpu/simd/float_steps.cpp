@@ -1,0 +1,68 @@
+// Steps for arithmetic and mathematical functions on floats.
+#include "simd/loops.hpp"
+#include "simd/math.hpp"
+
+namespace keyrail::cpu::KEYRAIL_ISA {
+namespace {
+
+template <class T, class Function, std::size_t... kI>
+[[gnu::flatten]] void lanewise(const Step& step, const Frame& frame) {
+  T* const out = frame.at<T>(step.out);
+  const std::array in{frame.at<const T>(step.in[kI])...};
+  const std::array masks{int64_t{step.in[kI].mask}...};
+  for_each_vector<T>(frame.count, [&](int64_t i, auto lanes) {
+    lanes.store(Function{}(lanes.load(in[kI] + (i & masks[kI]))...), out + i);
+  });
+}
+
+/// The step that applies a function of one, two or three vectors.
+template <class T, class Function>
+Step::Run step(Function /*function*/) {
+  using V = Vector<T>;
+  if constexpr (std::is_invocable_v<Function, V>) {
+    return lanewise<T, Function, 0>;
+  } else if constexpr (std::is_invocable_v<Function, V, V>) {
+    return lanewise<T, Function, 0, 1>;
+  } else {
+    return lanewise<T, Function, 0, 1, 2>;
+  }
+}
+
+template <class T>
+Step::Run operation_on(kr_opcode opcode) {
+  using V = Vector<T>;
+  switch (opcode) {
+    case KR_OP_ADD: return step<T>([](V a, V b) { return hn::Add(a, b); });
+    case KR_OP_SUB: return step<T>([](V a, V b) { return hn::Sub(a, b); });
+    case KR_OP_MUL: return step<T>([](V a, V b) { return hn::Mul(a, b); });
+    case KR_OP_DIV: return step<T>([](V a, V b) { return hn::Div(a, b); });
+    case KR_OP_NEG: return step<T>([](V a) { return hn::Neg(a); });
+    case KR_OP_ABS: return step<T>([](V a) { return hn::AndNot(hn::SignBit(Tag<T>()), a); });
+    case KR_OP_MIN: return step<T>([](V a, V b) { return minimum(a, b); });
+    case KR_OP_MAX: return step<T>([](V a, V b) { return maximum(a, b); });
+    case KR_OP_FMA: return step<T>([](V a, V b, V c) { return hn::MulAdd(a, b, c); });
+    case KR_OP_FLOOR: return step<T>([](V a) { return library::floor(a); });
+    case KR_OP_TRUNC: return step<T>([](V a) { return library::trunc(a); });
+    case KR_OP_ROUND: return step<T>([](V a) { return library::rint(a); });
+    case KR_OP_SQRT: return step<T>([](V a) { return hn::Sqrt(a); });
+    case KR_OP_EXP: return step<T>([](V a) { return exp(a); });
+    case KR_OP_EXPM1: return step<T>([](V a) { return library::expm1(a); });
+    case KR_OP_LOG: return step<T>([](V a) { return library::log(a); });
+    case KR_OP_LOG1P: return step<T>([](V a) { return library::log1p(a); });
+    case KR_OP_SIN: return step<T>([](V a) { return sin(a); });
+    case KR_OP_COS: return step<T>([](V a) { return cos(a); });
+    case KR_OP_TANH: return step<T>([](V a) { return tanh(a); });
+    case KR_OP_ERF: return step<T>([](V a) { return erf(a); });
+    case KR_OP_POW: return step<T>([](V a, V b) { return library::pow(a, b); });
+    case KR_OP_ATAN2: return step<T>([](V a, V b) { return library::atan2(a, b); });
+    default: return nullptr;
+  }
+}
+
+}  // namespace
+
+Step::Run float_operation(kr_opcode opcode, kr_dtype type) {
+  return type == KR_FLOAT64 ? operation_on<double>(opcode) : operation_on<float>(opcode);
+}
+
+}  // namespace keyrail::cpu::KEYRAIL_ISA

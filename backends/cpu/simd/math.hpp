@@ -1,0 +1,144 @@
+// The functions that neural networks spend their time in, inline for float32. Each is within 3
+// units in the last place; the polynomials are minimax fits. Everything else is the library's.
+#pragma once
+
+#include "simd/library.hpp"
+
+namespace keyrail::cpu::KEYRAIL_ISA {
+
+/// The range reductions below count on a fused multiply-add.
+template <class V>
+inline constexpr bool kHasOwnMath = std::is_same_v<V, Floats>&& HWY_NATIVE_FMA&& kLanes<float> > 1;
+
+/// c0 + c1 x + c2 x^2 + ...
+template <class... Higher>
+HWY_INLINE Floats polynomial(Floats x, float c0, Higher... higher) {
+  if constexpr (sizeof...(higher) == 0) {
+    return splat(c0);
+  } else {
+    return hn::MulAdd(polynomial(x, higher...), x, splat(c0));
+  }
+}
+
+/// Adding this rounds to an integer, and leaves that integer in the low bits.
+inline constexpr float kRounder = 0x1.8p23F;
+
+/// Shifts the bits of each float left.
+template <int kCount>
+HWY_INLINE Floats shift_bits(Floats x) {
+  return hn::BitCast(Tag<float>(), hn::ShiftLeft<kCount>(hn::BitCast(Tag<std::uint32_t>(), x)));
+}
+
+/// x * 2^n for a whole n in [-252, 254].
+HWY_INLINE Floats scale_by_power_of_two(Floats x, Floats n) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  return Floats{_mm512_maskz_scalef_ps(0xffff, x.raw, n.raw)};
+#else
+  // In two factors, as 2^n itself may not be a normal float.
+  const Floats biased = splat(kRounder + 127);
+  const Floats half = hn::MulAdd(n, splat(0.5F), biased);
+  const Floats rest = hn::Add(hn::Sub(n, hn::Sub(half, biased)), biased);
+  return hn::Mul(hn::Mul(x, shift_bits<23>(half)), shift_bits<23>(rest));
+#endif
+}
+
+/// Unlike Min, this keeps a NaN on every processor.
+HWY_INLINE Floats at_most(Floats x, float bound) {
+  return hn::IfThenElse(hn::Gt(x, splat(bound)), splat(bound), x);
+}
+
+/// e^x for |x| < 170.
+HWY_INLINE Floats bounded_exp(Floats x) {
+  const Floats n = hn::Sub(hn::MulAdd(x, splat(0x1.715476p0F), splat(kRounder)), splat(kRounder));
+  Floats r = hn::NegMulAdd(n, splat(0x1.62e43p-1F), x);  // ln 2, in two parts
+  r = hn::NegMulAdd(n, splat(-0x1.05c61p-29F), r);
+  return scale_by_power_of_two(polynomial(r, 1.0F, 1.0F, 0.49999994F, 0.166665211F, 0.0416682623F,
+                                          0.0083686728F, 0.00138209946F),
+                               n);
+}
+
+template <class V>
+HWY_INLINE V exp(V x) {
+  if constexpr (!kHasOwnMath<V>) {
+    return library::exp(x);
+  } else {
+    // Masked scores are common, and a product that underflows is slow: give those lanes e^0.
+    const auto vanishes = hn::Lt(x, splat(-104.0F));
+    return hn::IfThenZeroElse(vanishes, bounded_exp(hn::IfThenZeroElse(vanishes, at_most(x, 89))));
+  }
+}
+
+template <class V>
+HWY_INLINE V tanh(V x) {
+  if constexpr (!kHasOwnMath<V>) {
+    return library::tanh(x);
+  } else {
+    const V a = at_most(hn::Abs(x), 10);
+    const V square = hn::Mul(a, a);
+    const V series = polynomial(square, -0.333332837F, 0.133314848F, -0.0537429973F, 0.0206490625F,
+                                -0.00571544282F);
+    const V small = hn::MulAdd(hn::Mul(series, square), a, a);
+    const V growth = hn::Add(bounded_exp(hn::Add(a, a)), splat(1.0F));
+    const V large = hn::Sub(splat(1.0F), hn::Div(splat(2.0F), growth));
+    return hn::CopySignToAbs(hn::IfThenElse(hn::Lt(a, splat(0.625F)), small, large), x);
+  }
+}
+
+template <class V>
+HWY_INLINE V erf(V x) {
+  if constexpr (!kHasOwnMath<V>) {
+    return library::erf(x);
+  } else {
+    const V a = at_most(hn::Abs(x), 4);
+    const V series = polynomial(hn::Mul(a, a), 0.128379121F, -0.37612313F, 0.112800166F,
+                                -0.0267051887F, 0.00490886904F, -0.00055902265F);
+    const V small = hn::MulAdd(series, a, a);
+    // log2(1 - erf(a)) is nearly a parabola.
+    const V exponent = polynomial(hn::Sub(a, splat(1.0F)), -2.66841674F, -3.80721498F, -1.21650302F,
+                                  -0.0592258535F, 0.0130571481F, -0.00167080131F);
+    const V n = hn::Round(exponent);
+    const V power = polynomial(hn::Sub(exponent, n), 1.0F, 0.693147004F, 0.240222469F,
+                               0.0555071123F, 0.00967129413F, 0.0013269406F);
+    const V large = hn::Sub(splat(1.0F), scale_by_power_of_two(power, n));
+    return hn::CopySignToAbs(hn::IfThenElse(hn::Lt(a, splat(1.0F)), small, large), x);
+  }
+}
+
+/// sin(x + kQuarters * pi / 2) for kQuarters 0 or 1; `fallback` takes over for large arguments.
+template <int kQuarters, class V, class Fallback>
+HWY_INLINE V shifted_sine(V x, const Fallback& fallback) {
+  if constexpr (!kHasOwnMath<V>) {
+    return fallback(x);
+  } else {
+    const V a = hn::Abs(x);
+    const V turns = hn::MulAdd(a, splat(0x1.45f306p-2F), splat(0.5F * kQuarters));
+    const V rounded = hn::Add(turns, splat(kRounder));
+    V n = hn::Sub(rounded, splat(kRounder));
+    if constexpr (kQuarters != 0) n = hn::Sub(n, splat(0.5F));
+    V r = hn::NegMulAdd(n, splat(0x1.921fb6p1F), a);  // pi, in three parts
+    r = hn::NegMulAdd(n, splat(-0x1.777a5cp-24F), r);
+    r = hn::NegMulAdd(n, splat(-0x1.ee59dap-49F), r);
+    const V square = hn::Mul(r, r);
+    const V series =
+        polynomial(square, -0.166666597F, 0.00833306648F, -0.000198094407F, 2.60514048e-06F);
+    V result = hn::Xor(hn::MulAdd(hn::Mul(series, square), r, r), shift_bits<31>(rounded));
+    if constexpr (kQuarters == 0) result = hn::Xor(result, hn::Xor(a, x));
+    const auto large = hn::Gt(a, splat(16384.0F));
+    if (hn::AllFalse(Tag<float>(), large)) [[likely]] {
+      return result;
+    }
+    return hn::IfThenElse(large, fallback(x), result);
+  }
+}
+
+template <class V>
+HWY_INLINE V sin(V x) {
+  return shifted_sine<0>(x, [](V large) { return library::sin(large); });
+}
+
+template <class V>
+HWY_INLINE V cos(V x) {
+  return shifted_sine<1>(x, [](V large) { return library::cos(large); });
+}
+
+}  // namespace keyrail::cpu::KEYRAIL_ISA

@@ -1,0 +1,172 @@
+// Steps written for one element and vectorized by the compiler: integers, comparisons, conversions.
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "simd/loops.hpp"
+
+namespace keyrail::cpu::KEYRAIL_ISA {
+namespace {
+
+using Flag = std::int32_t;
+
+/// An argument of a step, which may be uniform.
+template <class T>
+struct Argument {
+  const T* data;
+  int64_t mask;
+
+  const T* at(int64_t i) const { return data + (i & mask); }
+};
+
+template <auto kFunction, class Out, class... In>
+[[gnu::always_inline]] inline void apply(Out* out, int64_t count, Argument<In>... in) {
+  int64_t i = 0;
+  for (; i + kUniformCopies <= count; i += kUniformCopies) {
+#pragma omp simd
+    for (int64_t j = 0; j < kUniformCopies; ++j) out[i + j] = kFunction(in.at(i)[j]...);
+  }
+  for (; i < count; ++i) out[i] = kFunction(*in.at(i)...);
+}
+
+template <auto kFunction, class Out, class... In>
+void elementwise(const Step& step, const Frame& frame) {
+  [&]<std::size_t... kI>(std::index_sequence<kI...>) {
+    apply<kFunction>(frame.at<Out>(step.out), frame.count,
+                     Argument<In>{frame.at<In>(step.in[kI]), step.in[kI].mask}...);
+  }
+  (std::index_sequence_for<In...>{});
+}
+
+/// The step that applies a function whose signature gives the registers' types.
+template <auto kFunction>
+constexpr Step::Run kStep = []<class Out, class... In>(Out (*)(In...)) -> Step::Run {
+  return elementwise<kFunction, Out, In...>;
+}(kFunction);
+
+// Integer registers are read as unsigned wherever the result must wrap.
+template <class T>
+struct Formulas {
+  static T same(T a) { return a; }
+  static T add(T a, T b) { return a + b; }
+  static T subtract(T a, T b) { return a - b; }
+  static T multiply(T a, T b) { return a * b; }
+  static T negate(T a) { return T{0} - a; }
+  static T magnitude(T a) { return (a >> (kBits - 1)) != 0 ? negate(a) : a; }
+  static T minimum(T a, T b) { return b < a ? b : a; }
+  static T maximum(T a, T b) { return b > a ? b : a; }
+  static T bit_and(T a, T b) { return a & b; }
+  static T bit_or(T a, T b) { return a | b; }
+  static T bit_xor(T a, T b) { return a ^ b; }
+  static T bit_not(T a) { return ~a; }
+  static T shift_left(T a, T b) { return a << (b % kBits); }
+  static T shift_right(T a, T b) { return a >> (b % kBits); }
+  static T select(Flag a, T b, T c) { return a != 0 ? b : c; }
+
+  static T divide(T a, T b) {
+    if (b == -1) return static_cast<T>(0 - static_cast<std::uint64_t>(a));
+    return b == 0 ? 0 : a / b;
+  }
+  static T remainder(T a, T b) {
+    if constexpr (std::is_floating_point_v<T>) {
+      return std::fmod(a, b);
+    } else {
+      return b == 0 || b == -1 ? 0 : a % b;
+    }
+  }
+
+  static Flag equal(T a, T b) { return a == b; }
+  static Flag unequal(T a, T b) { return a != b; }
+  static Flag less(T a, T b) { return a < b; }
+  static Flag at_most(T a, T b) { return a <= b; }
+  static Flag is_zero(T a) { return a == 0; }
+  static Flag is_nonzero(T a) { return a != 0; }
+
+  template <class To>
+  static To cast(T a) {
+    if constexpr (std::is_floating_point_v<T> && std::is_integral_v<To>) {
+      // C++ leaves the conversion undefined outside the integer's range.
+      constexpr To kLowest = std::numeric_limits<To>::min();
+      a = std::abs(a) < -static_cast<T>(kLowest) ? a : static_cast<T>(kLowest);
+    }
+    return static_cast<To>(a);
+  }
+
+  static constexpr T kBits = 8 * sizeof(T);
+};
+
+std::uint32_t multiply_high(std::uint32_t a, std::uint32_t b) {
+  return static_cast<std::uint32_t>((std::uint64_t{a} * b) >> 32U);
+}
+
+template <class T>
+void constant(const Step& step, const Frame& frame) {
+  std::fill_n(frame.at<Register<T>>(step.out), kUniformCopies, sdk::scalar_as<T>(step.immediate));
+}
+
+template <class T>
+void scalar(const Step& step, const Frame& frame) {
+  const T value = sdk::scalar_as<T>(frame.scalars[step.immediate.integer]);
+  std::fill_n(frame.at<Register<T>>(step.out), kUniformCopies, value);
+}
+
+template <class T>
+Step::Run integer_operation(kr_opcode opcode) {
+  using Signed = Formulas<T>;
+  using Unsigned = Formulas<std::make_unsigned_t<T>>;
+  switch (opcode) {
+    case KR_OP_ADD: return kStep<Unsigned::add>;
+    case KR_OP_SUB: return kStep<Unsigned::subtract>;
+    case KR_OP_MUL: return kStep<Unsigned::multiply>;
+    case KR_OP_DIV: return kStep<Signed::divide>;
+    case KR_OP_NEG: return kStep<Unsigned::negate>;
+    case KR_OP_ABS: return kStep<Unsigned::magnitude>;
+    case KR_OP_MIN: return kStep<Signed::minimum>;
+    case KR_OP_MAX: return kStep<Signed::maximum>;
+    case KR_OP_AND: return kStep<Unsigned::bit_and>;
+    case KR_OP_OR: return kStep<Unsigned::bit_or>;
+    case KR_OP_XOR: return kStep<Unsigned::bit_xor>;
+    case KR_OP_NOT: return kStep<Unsigned::bit_not>;
+    case KR_OP_SHL: return kStep<Unsigned::shift_left>;
+    case KR_OP_SHR: return kStep<Unsigned::shift_right>;
+    case KR_OP_MULHI: return sizeof(T) == 4 ? kStep<multiply_high> : nullptr;
+    default: return nullptr;
+  }
+}
+
+template <class T>
+using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+
+/// For instructions whose value a has the register type T.
+template <class T>
+Step::Run operation_on(kr_opcode opcode, kr_dtype type) {
+  using Own = Formulas<T>;
+  switch (opcode) {
+    case KR_OP_CONSTANT: return type == KR_BOOL ? constant<bool> : constant<T>;
+    case KR_OP_SCALAR: return type == KR_BOOL ? scalar<bool> : scalar<T>;
+    case KR_OP_BITCAST: return kStep<Formulas<Bits<T>>::same>;
+    case KR_OP_CAST:
+      if (type == KR_BOOL) return kStep<Own::is_nonzero>;
+      return visit_register(type, []<class To>() { return kStep<Own::template cast<To>>; });
+    case KR_OP_SELECT:
+      return visit_register(type, []<class To>() { return kStep<Formulas<Bits<To>>::select>; });
+    case KR_OP_REM: return kStep<Own::remainder>;
+    case KR_OP_EQ: return kStep<Own::equal>;
+    case KR_OP_NE: return kStep<Own::unequal>;
+    case KR_OP_LT: return kStep<Own::less>;
+    case KR_OP_LE: return kStep<Own::at_most>;
+    default:
+      if constexpr (std::is_integral_v<T>) return integer_operation<T>(opcode);
+      return nullptr;
+  }
+}
+
+}  // namespace
+
+Step::Run scalar_operation(kr_opcode opcode, kr_dtype type, kr_dtype argument) {
+  if (opcode == KR_OP_NOT && type == KR_BOOL) return kStep<Formulas<Flag>::is_zero>;
+  return visit_register(argument, [&]<class T>() { return operation_on<T>(opcode, type); });
+}
+
+}  // namespace keyrail::cpu::KEYRAIL_ISA

@@ -1,0 +1,24 @@
+#include "simd/loops.hpp"
+
+namespace keyrail::cpu::KEYRAIL_ISA {
+namespace {
+
+Step::Run find_operation(kr_opcode opcode, kr_dtype type, kr_dtype argument) {
+  const Step::Run run = sdk::is_floating(type) ? float_operation(opcode, type) : nullptr;
+  return run != nullptr ? run : scalar_operation(opcode, type, argument);
+}
+
+}  // namespace
+
+// constinit: no code of an instruction set may run before the processor is known to have it.
+extern constinit const Isa kIsa{
+    .name = KEYRAIL_ISA_NAME,
+    .operation = find_operation,
+    .load = load_step,
+    .store = store_step,
+    .folds = find_folds,
+    .multiply_floats = multiply<float>,
+    .multiply_doubles = multiply<double>,
+};
+
+}  // namespace keyrail::cpu::KEYRAIL_ISA

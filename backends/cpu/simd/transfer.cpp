@@ -1,0 +1,68 @@
+// Steps that load a tile of an operand into a register, and store it back.
+#include "simd/copy.hpp"
+#include "simd/loops.hpp"
+
+namespace keyrail::cpu::KEYRAIL_ISA {
+namespace {
+
+template <class To, class From>
+HWY_INLINE To convert(From value) {
+  if constexpr (std::is_same_v<To, sdk::Bool>) {
+    return To(value != 0);
+  } else {
+    return static_cast<To>(static_cast<Register<From>>(value));
+  }
+}
+
+template <class To, class From>
+HWY_INLINE void transfer(Matrix<To> to, Matrix<const From> from, int64_t rows, int64_t columns) {
+  if (to.row_stride == columns * to.column_stride &&
+      from.row_stride == columns * from.column_stride) {
+    columns *= std::exchange(rows, 1);
+  }
+  if constexpr (std::is_same_v<To, From>) {
+    copy_matrix(to, from, rows, columns);
+  } else {
+    for (int64_t i = 0; i < rows; ++i) {
+      To* target = to.row(i);
+      const From* source = from.row(i);
+      if (to.column_stride == 1 && from.column_stride == 1) {
+#pragma omp simd
+        for (int64_t j = 0; j < columns; ++j) target[j] = convert<To>(source[j]);
+      } else {
+        for (int64_t j = 0; j < columns; ++j) to(i, j) = convert<To>(from(i, j));
+      }
+    }
+  }
+}
+
+template <class T>
+void load(const Step& step, const Frame& frame) {
+  transfer<Register<T>, T>({frame.at<Register<T>>(step.out), frame.columns},
+                           {frame.at<T>(step.in[0]), step.row_stride, step.column_stride},
+                           frame.rows, frame.columns);
+}
+
+template <class T>
+void store(const Step& step, const Frame& frame) {
+  transfer<T, Register<T>>({frame.at<T>(step.out), step.row_stride, step.column_stride},
+                           {frame.at<Register<T>>(step.in[0]), frame.columns}, frame.rows,
+                           frame.columns);
+}
+
+/// Moving bits needs no arithmetic, so integers share the loops of floats of their size.
+template <class T>
+using Moved = std::conditional_t<std::is_same_v<T, std::int32_t>, float,
+                                 std::conditional_t<std::is_same_v<T, std::int64_t>, double, T>>;
+
+}  // namespace
+
+Step::Run load_step(kr_dtype dtype) {
+  return sdk::visit_dtype(dtype, []<class T>() -> Step::Run { return load<Moved<T>>; });
+}
+
+Step::Run store_step(kr_dtype dtype) {
+  return sdk::visit_dtype(dtype, []<class T>() -> Step::Run { return store<Moved<T>>; });
+}
+
+}  // namespace keyrail::cpu::KEYRAIL_ISA
