@@ -1,3 +1,4 @@
+find_package(dnnl REQUIRED CONFIG)
 find_package(hwy 1.0 REQUIRED CONFIG)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
@@ -12,6 +13,13 @@ keyrail_add_plugin(cpu
   interpreter/translator.cpp
   isa.cpp
   memory.cpp
+  operators/attention.cpp
+  operators/batch_norm.cpp
+  operators/convolution.cpp
+  operators/layer_norm.cpp
+  operators/onednn_convolution.cpp
+  operators/pooling.cpp
+  operators/softmax.cpp
   plugin.cpp
   primitives/indexing.cpp
   primitives/map.cpp
@@ -23,7 +31,7 @@ keyrail_add_plugin(cpu
   staging.cpp
   threads.cpp
   walk.cpp)
-target_link_libraries(keyrail_cpu PRIVATE keyrail_cpu_settings)
+target_link_libraries(keyrail_cpu PRIVATE keyrail_cpu_settings DNNL::dnnl)
 set_target_properties(keyrail_cpu PROPERTIES VISIBILITY_INLINES_HIDDEN ON)
 
 # Compiles simd/ for one instruction set. Add them from the oldest to the newest: of an inline
@@ -31,9 +39,12 @@ set_target_properties(keyrail_cpu PROPERTIES VISIBILITY_INLINES_HIDDEN ON)
 function(keyrail_cpu_add_isa isa)
   set(target keyrail_cpu_${isa})
   add_library(${target} OBJECT
+    simd/attention.cpp
     simd/float_steps.cpp
     simd/fold.cpp
     simd/multiply.cpp
+    simd/normalization.cpp
+    simd/pooling.cpp
     simd/scalar_steps.cpp
     simd/table.cpp
     simd/transfer.cpp)

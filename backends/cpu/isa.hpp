@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "interpreter/step.hpp"
+#include "jobs.hpp"
 #include "matrix.hpp"
 
 namespace keyrail::cpu {
@@ -29,6 +30,16 @@ struct Isa {
 
   void (*multiply_floats)(const Product<float>& product);
   void (*multiply_doubles)(const Product<double>& product);
+
+  void (*softmax)(const SoftmaxJob& job);
+  void (*softmax_gradient)(const SoftmaxJob& job);
+  void (*layer_norm)(const LayerNormJob& job);
+  void (*layer_norm_gradient)(const LayerNormGradientJob& job);
+  void (*column_moments)(const MomentsJob& job);
+  void (*rescale_columns)(const RescaleJob& job);
+  void (*max_pool)(const MaxPoolJob& job);
+  void (*attend)(const AttentionJob& job, int64_t first_query);
+  void (*attention_gradient)(const AttentionJob& job);
 };
 
 /// Called once, with "auto" or the name of an instruction set that this processor has.

@@ -5,6 +5,7 @@
 
 #include "isa.hpp"
 #include "memory.hpp"
+#include "operators/operators.hpp"
 #include "primitives/primitives.hpp"
 #include "threads.hpp"
 
@@ -38,6 +39,31 @@ class CpuDevice final : public sdk::Device {
   }
 };
 
+/// Leaves every type but float32 to the host's decomposition.
+template <sdk::KernelPtr (*kPrepare)(const sdk::Call&)>
+sdk::KernelPtr on_floats(sdk::Device& /*device*/, const sdk::Call& call) {
+  const bool floats = call.tensor(0).dtype == KR_FLOAT32 && call.output(0).dtype == KR_FLOAT32;
+  return floats ? kPrepare(call) : nullptr;
+}
+
+constexpr auto kOperators = std::to_array<sdk::Operator>({
+    {"_attention_forward", on_floats<prepare_attention>},
+    {"_attention_backward", on_floats<prepare_attention_backward>},
+    {"_batch_norm_forward", on_floats<prepare_batch_norm>},
+    {"_batch_norm_backward", on_floats<prepare_batch_norm_backward>},
+    {"_convolution_forward", on_floats<prepare_convolution>},
+    {"_convolution_backward_input", on_floats<prepare_convolution_backward_input>},
+    {"_convolution_backward_weight", on_floats<prepare_convolution_backward_weight>},
+    {"_layer_norm_forward", on_floats<prepare_layer_norm>},
+    {"_layer_norm_backward", on_floats<prepare_layer_norm_backward>},
+    {"_log_softmax", on_floats<prepare_log_softmax>},
+    {"_log_softmax_backward_data", on_floats<prepare_log_softmax_backward>},
+    {"_max_pool_forward", on_floats<prepare_max_pool>},
+    {"_max_pool_backward", on_floats<prepare_max_pool_backward>},
+    {"_softmax", on_floats<prepare_softmax>},
+    {"_softmax_backward_data", on_floats<prepare_softmax_backward>},
+});
+
 class CpuBackend final : public sdk::Backend {
  public:
   explicit CpuBackend(sdk::Host host) {
@@ -45,6 +71,8 @@ class CpuBackend final : public sdk::Backend {
     choose_isa(host.option("isa").value_or("auto"));
     start_threads(host.raw());
   }
+
+  static std::span<const sdk::Operator> operators() { return kOperators; }
 
   int device_count() const override { return 1; }
 

@@ -31,6 +31,9 @@ class ScratchKernel : public sdk::Kernel {
   int64_t bytes_ = 0;
 };
 
+/// Strides of dimensions of size 1 do not count.
+bool has_strides(const sdk::Tensor& tensor, sdk::Integers strides);
+
 /// A tensor as a loop wants it: the tensor itself if it will do, else a copy in scratch memory.
 class Staged {
  public:
@@ -42,13 +45,13 @@ class Staged {
          kr_dtype dtype);
 
   /// Where the loop finds it, or null for an absent tensor.
-  template <class T>
+  template <class T = float>
   T* data(sdk::Launch launch) const {
     return copy_ ? region_.in<T>(launch) : launch.data<T>(slot_);
   }
 
   /// `data`, after bringing an input there.
-  template <class T>
+  template <class T = float>
   const T* read(sdk::Launch launch) const {
     if (copy_) copy_->run_copy(launch.data(slot_), region_.in(launch));
     return data<T>(launch);

@@ -57,9 +57,12 @@ Map::Arranged Map::arrange(const Program& program, Space space) {
 }
 
 Map Map::copy(Space space) {
-  const kr_dtype type = sdk::widened(space.operands[0].dtype);
+  const kr_dtype from = sdk::widened(space.operands[0].dtype);
+  const kr_dtype to = sdk::widened(space.operands[1].dtype);
   Program program;
-  program.add(KR_OP_STORE, type, 1, program.add(KR_OP_LOAD, type, 0));
+  int value = program.add(KR_OP_LOAD, from, 0);
+  if (to != from) value = program.add(KR_OP_CAST, to, -1, value);
+  program.add(KR_OP_STORE, to, 1, value);
   std::ranges::stable_sort(space.dims, std::greater{},
                            [](const Dimension& dim) { return dim.strides[1]; });
   return {program, std::move(space)};

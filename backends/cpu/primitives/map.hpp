@@ -9,7 +9,7 @@ class Map {
  public:
   Map(const Program& program, Space space);
 
-  /// The copy from operand 0 of `space` to operand 1. Their types widen to the same.
+  /// The copy from operand 0 of `space` to operand 1.
   static Map copy(Space space);
 
   /// `origin(slot)` gives the cursor at which each operand begins.

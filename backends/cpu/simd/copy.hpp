@@ -23,8 +23,8 @@ HWY_INLINE void transpose(std::array<Vector<T>, kLanes<T>>& rows) {
 
 /// `from` is contiguous down its columns.
 template <class T>
-HWY_NOINLINE void copy_transposed(Matrix<T> to, Matrix<const T> from, int64_t rows,
-                                  int64_t columns) {
+[[gnu::flatten]] HWY_NOINLINE void copy_transposed(Matrix<T> to, Matrix<const T> from, int64_t rows,
+                                                   int64_t columns) {
   constexpr int kSide = kLanes<T>;
   const auto copy_square = [&](int64_t i, int64_t j, auto down, auto across) {
     std::array<Vector<T>, kSide> square;

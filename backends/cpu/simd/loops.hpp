@@ -16,4 +16,14 @@ Folds find_folds(kr_combiner combiner, kr_dtype type);
 template <class T>
 void multiply(const Product<T>& product);
 
+void softmax(const SoftmaxJob& job);
+void softmax_gradient(const SoftmaxJob& job);
+void layer_norm(const LayerNormJob& job);
+void layer_norm_gradient(const LayerNormGradientJob& job);
+void column_moments(const MomentsJob& job);
+void rescale_columns(const RescaleJob& job);
+void max_pool(const MaxPoolJob& job);
+void attend(const AttentionJob& job, int64_t first_query);
+void attention_gradient(const AttentionJob& job);
+
 }  // namespace keyrail::cpu::KEYRAIL_ISA

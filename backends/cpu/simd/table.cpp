@@ -19,6 +19,15 @@ extern constinit const Isa kIsa{
     .folds = find_folds,
     .multiply_floats = multiply<float>,
     .multiply_doubles = multiply<double>,
+    .softmax = softmax,
+    .softmax_gradient = softmax_gradient,
+    .layer_norm = layer_norm,
+    .layer_norm_gradient = layer_norm_gradient,
+    .column_moments = column_moments,
+    .rescale_columns = rescale_columns,
+    .max_pool = max_pool,
+    .attend = attend,
+    .attention_gradient = attention_gradient,
 };
 
 }  // namespace keyrail::cpu::KEYRAIL_ISA

@@ -3,7 +3,6 @@
 
 #include <keyrail/sdk/kernel.h>
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -87,14 +86,6 @@ class Call {
       }
     }
     return output(index);
-  }
-
-  /// Whether every tensor argument has this type.
-  bool all_tensors_are(kr_dtype dtype) const {
-    return std::all_of(call_->arguments, call_->arguments + call_->argument_count,
-                       [&](const kr_argument& each) {
-                         return each.kind != KR_ARGUMENT_TENSOR || each.tensor.dtype == dtype;
-                       });
   }
 
  private:

@@ -1,0 +1,112 @@
+// What the native operators hand to their loops in simd/. Each job is one thread's share.
+#pragma once
+
+#include <array>
+
+#include "matrix.hpp"
+
+namespace keyrail::cpu {
+
+/// Dense rows of floats.
+struct Rows {
+  int64_t count;
+  int64_t length;
+};
+
+struct SoftmaxJob {
+  Rows rows;
+  bool logarithmic;
+  const float* input;   // backward: the gradient
+  const float* result;  // backward only: what forward gave
+  float* output;
+};
+
+struct LayerNormJob {
+  Rows rows;
+  const float* input;
+  const float* weight;  // may be null, as may bias
+  const float* bias;
+  float epsilon;
+  float* output;
+  float* mean;
+  float* rstd;
+};
+
+struct LayerNormGradientJob {
+  Rows rows;
+  const float* gradient;
+  const float* input;
+  const float* weight;  // may be null
+  const float* mean;
+  const float* rstd;
+  float* input_gradient;
+  float* weight_gradient;  // the sum over these rows only, as is the next
+  float* bias_gradient;
+};
+
+/// Per column, adds up a and a * (x - center). Without `gradient`, a is x - center too.
+struct MomentsJob {
+  Rows rows;
+  const float* x;
+  const float* center;
+  const float* gradient;
+  double* first;
+  double* second;
+};
+
+/// output = (x - center) * scale + shift [+ gradient * gradient_scale], with factors per column.
+struct RescaleJob {
+  Rows rows;
+  const float* x;
+  const float* center;
+  const float* scale;
+  const float* shift;
+  const float* gradient;
+  const float* gradient_scale;
+  float* output;
+};
+
+/// How a window slides along one spatial dimension.
+struct Slide {
+  int64_t input = 1;
+  int64_t output = 1;
+  int64_t taps = 1;
+  int64_t stride = 1;
+  int64_t padding = 0;
+  int64_t dilation = 1;
+
+  /// The input position under the window's first tap; it may lie in the padding.
+  int64_t start(int64_t position) const { return position * stride - padding; }
+};
+
+/// Depth, height and width. Those that a tensor lacks come first and have size 1.
+using Slides = std::array<Slide, 3>;
+
+/// Lines [begin, end) of the output, counting through images, depth and height. Channels are last.
+struct MaxPoolJob {
+  Slides slides;
+  int64_t channels;
+  int64_t begin;
+  int64_t end;
+  const float* input;
+  float* output;
+  int64_t* indices;
+};
+
+/// Queries are taken this many at a time.
+inline constexpr int64_t kQueryBlock = 32;
+
+/// One head of attention. Rows of `query` and of what is written are contiguous.
+struct AttentionJob {
+  int64_t queries, keys, width, value_width;
+  bool causal;
+  float scale;
+  Matrix<const float> query, key, value;
+  Matrix<const float> mask;  // may have no data
+  Matrix<float> output;      // backward only reads these two
+  float* logsumexp;
+  Matrix<const float> gradient;
+  Matrix<float> query_gradient, key_gradient, value_gradient;
+};
+
+}  // namespace keyrail::cpu

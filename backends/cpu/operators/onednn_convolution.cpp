@@ -1,0 +1,190 @@
+// Any convolution, by oneDNN.
+#include "onednn.hpp"
+#include "operators/convolution.hpp"
+
+namespace keyrail::cpu {
+namespace {
+
+using dnnl::memory;
+
+constexpr auto kFloat = memory::data_type::f32;
+
+/// A convolution in oneDNN's terms.
+struct Description {
+  memory::desc input, output, bias;
+  memory::desc weight;      // as it is
+  memory::desc any_weight;  // in whatever layout oneDNN likes
+  memory::dims strides, gaps, before, after;
+
+  explicit Description(const Convolution& shape) {
+    memory::dims inputs{shape.images, shape.input_channels};
+    memory::dims outputs{shape.images, shape.output_channels};
+    memory::dims weights{shape.output_channels / shape.groups, shape.input_channels / shape.groups};
+    if (shape.groups > 1) weights.insert(weights.begin(), shape.groups);
+    for (const Slide& slide : std::span(shape.slides).last(shape.spatial_rank)) {
+      inputs.push_back(slide.input);
+      outputs.push_back(slide.output);
+      weights.push_back(slide.taps);
+      strides.push_back(slide.stride);
+      gaps.push_back(slide.dilation - 1);
+      before.push_back(slide.padding);
+      after.push_back(slide.padding);
+    }
+    using Tag = memory::format_tag;
+    const Tag images = std::array{Tag::nwc, Tag::nhwc, Tag::ndhwc}.at(shape.spatial_rank - 1);
+    input = {inputs, kFloat, images};
+    output = {outputs, kFloat, images};
+    if (shape.has_bias) bias = {{shape.output_channels}, kFloat, Tag::a};
+    weight = {weights, kFloat, dense_strides(weights, row_major(static_cast<int>(weights.size())))};
+    any_weight = {weights, kFloat, Tag::any};
+  }
+};
+
+/// A primitive and the memory objects that stand for its arguments.
+class Runnable {
+ public:
+  Runnable() = default;
+  explicit Runnable(const dnnl::primitive_desc_base& description) : primitive_(description.get()) {
+    declare(DNNL_ARG_SCRATCHPAD, description.scratchpad_desc());
+    scratch_bytes_ = static_cast<int64_t>(description.scratchpad_desc().get_size());
+  }
+
+  int64_t scratch_bytes() const { return scratch_bytes_; }
+
+  void declare(int argument, const memory::desc& layout) {
+    memories_.emplace_back(layout, onednn::engine(), nullptr);
+    arguments_.push_back({argument, memories_.back().get()});
+  }
+
+  /// `data` goes with the scratchpad and then the declared arguments, in order.
+  void run(const dnnl::stream& stream, std::initializer_list<const void*> data) const {
+    for (std::size_t i = 0; i < memories_.size(); ++i) {
+      memories_[i].set_data_handle(const_cast<void*>(data.begin()[i]));
+    }
+    // The C++ interface would build a hash table for every call.
+    const int count = static_cast<int>(arguments_.size());
+    dnnl::error::wrap_c_api(
+        dnnl_primitive_execute(primitive_.get(), stream.get(), count, arguments_.data()),
+        "oneDNN could not run a primitive");
+  }
+
+ private:
+  dnnl::primitive primitive_;
+  std::vector<memory> memories_;
+  std::vector<dnnl_exec_arg_t> arguments_;
+  int64_t scratch_bytes_ = 0;
+};
+
+/// The primitives of one pass for one number of threads.
+class Plan {
+ public:
+  explicit Plan(const Convolution& shape) : pass_(shape.pass), threads_(allowed_threads()) {
+    const onednn::ThreadCount count(threads_);
+    const Description d(shape);
+    const memory::desc packed = plan_convolution(d);
+    const bool computes_weight = pass_ == Pass::kBackwardWeight;
+    const memory::desc& from = computes_weight ? packed : d.weight;
+    const memory::desc& to = computes_weight ? d.weight : packed;
+    reorder_ = Runnable(dnnl::reorder::primitive_desc(onednn::engine(), from, onednn::engine(), to,
+                                                      onednn::attributes()));
+    reorder_.declare(DNNL_ARG_FROM, from);
+    reorder_.declare(DNNL_ARG_TO, to);
+    packed_bytes_ = round_up(static_cast<int64_t>(packed.get_size()), kCacheLine);
+  }
+
+  int threads() const { return threads_; }
+
+  int64_t scratch_bytes() const {
+    return packed_bytes_ + std::max(convolution_.scratch_bytes(), reorder_.scratch_bytes());
+  }
+
+  void run(const ConvolutionData& data) {
+    const onednn::ThreadCount count(threads_);
+    const std::byte* packed = data.scratch;
+    const std::byte* room = data.scratch + packed_bytes_;
+    if (pass_ != Pass::kBackwardWeight) reorder_.run(stream_, {room, data.weight, packed});
+    convolution_.run(stream_, {room, data.input, packed, data.output, data.bias});
+    if (pass_ == Pass::kBackwardWeight) reorder_.run(stream_, {room, packed, data.weight});
+    stream_.wait();
+  }
+
+ private:
+  /// Returns the layout that oneDNN chose for the weight.
+  memory::desc plan_convolution(const Description& d) {
+    constexpr auto kDirect = dnnl::algorithm::convolution_direct;
+    const auto forward = onednn::describe<dnnl::convolution_forward>(
+        std::tuple(), dnnl::prop_kind::forward_training, kDirect, d.input, d.any_weight, d.bias,
+        d.output, d.strides, d.gaps, d.before, d.after);
+    const auto backward = [&]<class Primitive>() {
+      return onednn::describe<Primitive>(std::tuple(forward), kDirect, d.input, d.any_weight,
+                                         d.output, d.strides, d.gaps, d.before, d.after);
+    };
+    const auto use = [&](const dnnl::primitive_desc_base& description, int input, int weight,
+                         int output) {
+      memory::desc packed = description.query_md(dnnl::query::exec_arg_md, weight);
+      convolution_ = Runnable(description);
+      convolution_.declare(input, d.input);
+      convolution_.declare(weight, packed);
+      convolution_.declare(output, d.output);
+      if (!d.bias.is_zero()) convolution_.declare(DNNL_ARG_BIAS, d.bias);
+      return packed;
+    };
+    if (pass_ == Pass::kForward) return use(forward, DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DST);
+    if (pass_ == Pass::kBackwardInput) {
+      return use(backward.operator()<dnnl::convolution_backward_data>(), DNNL_ARG_DIFF_SRC,
+                 DNNL_ARG_WEIGHTS, DNNL_ARG_DIFF_DST);
+    }
+    return use(backward.operator()<dnnl::convolution_backward_weights>(), DNNL_ARG_SRC,
+               DNNL_ARG_DIFF_WEIGHTS, DNNL_ARG_DIFF_DST);
+  }
+
+  Pass pass_;
+  int threads_;
+  dnnl::stream stream_{onednn::engine()};
+  Runnable convolution_;
+  Runnable reorder_;
+  int64_t packed_bytes_;
+};
+
+class OneDnnMethod final : public ConvolutionMethod {
+ public:
+  explicit OneDnnMethod(const Convolution& shape)
+      : shape_(shape), plan_(shape), reserved_bytes_(plan_.scratch_bytes()) {}
+
+  int64_t scratch_bytes() const override { return reserved_bytes_; }
+
+  void run(const ConvolutionData& given) override {
+    // A primitive is made for one number of threads, and more may need more than was reserved.
+    if (plan_.threads() != allowed_threads()) {
+      plan_ = Plan(shape_);
+      const int64_t bytes = plan_.scratch_bytes();
+      overflow_.resize(bytes > reserved_bytes_ ? divide_up(bytes, kCacheLine) : 0);
+    }
+    ConvolutionData data = given;
+    if (!overflow_.empty()) data.scratch = overflow_.front().bytes.data();
+    plan_.run(data);
+  }
+
+ private:
+  struct alignas(kCacheLine) Line {
+    std::array<std::byte, kCacheLine> bytes;
+  };
+
+  Convolution shape_;
+  Plan plan_;
+  int64_t reserved_bytes_;
+  std::vector<Line> overflow_;
+};
+
+}  // namespace
+
+MethodPtr onednn_method(const Convolution& convolution) {
+  try {
+    return std::make_unique<OneDnnMethod>(convolution);
+  } catch (const dnnl::error& error) {
+    if (error.status == dnnl_out_of_memory) throw std::bad_alloc();
+    return nullptr;  // a shape that oneDNN does not take
+  }
+}
+
+}  // namespace keyrail::cpu

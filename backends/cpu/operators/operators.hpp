@@ -1,0 +1,25 @@
+// Native kernels for the operators whose decompositions would be slow or large. Each takes a call
+// whose first argument and first result are float32, and may decline it.
+#pragma once
+
+#include <keyrail/sdk/kernel.hpp>
+
+namespace keyrail::cpu {
+
+sdk::KernelPtr prepare_attention(const sdk::Call& call);
+sdk::KernelPtr prepare_attention_backward(const sdk::Call& call);
+sdk::KernelPtr prepare_batch_norm(const sdk::Call& call);
+sdk::KernelPtr prepare_batch_norm_backward(const sdk::Call& call);
+sdk::KernelPtr prepare_convolution(const sdk::Call& call);
+sdk::KernelPtr prepare_convolution_backward_input(const sdk::Call& call);
+sdk::KernelPtr prepare_convolution_backward_weight(const sdk::Call& call);
+sdk::KernelPtr prepare_layer_norm(const sdk::Call& call);
+sdk::KernelPtr prepare_layer_norm_backward(const sdk::Call& call);
+sdk::KernelPtr prepare_log_softmax(const sdk::Call& call);
+sdk::KernelPtr prepare_log_softmax_backward(const sdk::Call& call);
+sdk::KernelPtr prepare_max_pool(const sdk::Call& call);
+sdk::KernelPtr prepare_max_pool_backward(const sdk::Call& call);
+sdk::KernelPtr prepare_softmax(const sdk::Call& call);
+sdk::KernelPtr prepare_softmax_backward(const sdk::Call& call);
+
+}  // namespace keyrail::cpu
