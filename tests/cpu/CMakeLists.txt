@@ -1,13 +1,17 @@
 keyrail_add_test(cpu
   arrays.cpp
+  attention_test.cpp
   harness.cpp
   indexing_test.cpp
   map_test.cpp
   matmul_test.cpp
+  native.cpp
+  normalization_test.cpp
   opcode_test.cpp
   process_test.cpp
   reduce_test.cpp
-  reference.cpp)
+  reference.cpp
+  window_test.cpp)
 target_link_libraries(cpu_test PRIVATE keyrail::sdk ${CMAKE_DL_LIBS})
 target_compile_definitions(cpu_test PRIVATE
   KEYRAIL_CPU_PLUGIN="$<TARGET_FILE:keyrail_cpu>"
