@@ -10,7 +10,7 @@ namespace keyrail::cpu::KEYRAIL_ISA {
 
 /// Transposes a square of vectors: each round moves one bit of the lane index to the row index.
 template <class T>
-HWY_INLINE void transpose(std::array<Vector<T>, kLanes<T>>& rows) {
+void transpose(std::array<Vector<T>, kLanes<T>>& rows) {
   constexpr int kHalf = kLanes<T> / 2;
   unroll<std::countr_zero(std::uint64_t{kLanes<T>})>([&](auto /*round*/) {
     const auto old = rows;

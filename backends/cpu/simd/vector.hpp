@@ -30,8 +30,8 @@ HWY_INLINE Vector<T> splat(T value) {
 
 /// Calls `body(i)` with i from 0 to kCount - 1 as constants, so that arrays stay in registers.
 template <int kCount, class Body>
-HWY_INLINE void unroll(const Body& body) {
-  [&]<int... kIndex>(std::integer_sequence<int, kIndex...>) __attribute__((always_inline)) {
+void unroll(const Body& body) {
+  [&]<int... kIndex>(std::integer_sequence<int, kIndex...>) {
     (body(std::integral_constant<int, kIndex>{}), ...);
   }
   (std::make_integer_sequence<int, kCount>{});
@@ -86,7 +86,7 @@ class Partial {
 
 /// Calls `body(i, lanes)` for each vector of [0, count); `lanes` is a Whole, or at last a Partial.
 template <class T, class Body>
-HWY_INLINE void for_each_vector(std::int64_t count, const Body& body) {
+void for_each_vector(std::int64_t count, const Body& body) {
   std::int64_t i = 0;
   for (; i + kLanes<T> <= count; i += kLanes<T>) body(i, Whole<T>());
   if constexpr (kLanes < T >> 1) {
