@@ -20,6 +20,7 @@ keyrail_add_plugin(cpu
   operators/onednn_convolution.cpp
   operators/pooling.cpp
   operators/softmax.cpp
+  operators/winograd_convolution.cpp
   plugin.cpp
   primitives/indexing.cpp
   primitives/map.cpp
@@ -47,7 +48,8 @@ function(keyrail_cpu_add_isa isa)
     simd/pooling.cpp
     simd/scalar_steps.cpp
     simd/table.cpp
-    simd/transfer.cpp)
+    simd/transfer.cpp
+    simd/winograd.cpp)
   target_link_libraries(${target} PRIVATE keyrail_cpu_settings hwy::hwy)
   target_compile_definitions(${target} PRIVATE
     KEYRAIL_ISA=${isa} KEYRAIL_ISA_NAME="${isa}" HWY_COMPILE_ONLY_STATIC HWY_DISABLE_PCLMUL_AES)

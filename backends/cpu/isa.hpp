@@ -40,6 +40,7 @@ struct Isa {
   void (*max_pool)(const MaxPoolJob& job);
   void (*attend)(const AttentionJob& job, int64_t first_query);
   void (*attention_gradient)(const AttentionJob& job);
+  const WinogradTransforms* winograd;
 };
 
 /// Called once, with "auto" or the name of an instruction set that this processor has.

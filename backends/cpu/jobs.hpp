@@ -93,6 +93,34 @@ struct MaxPoolJob {
   int64_t* indices;
 };
 
+/// A run of 2 x 2 tiles of a convolution's output, counted through images, rows and columns, and
+/// their 16 matrices in Winograd's domain: a row per tile, a column per channel.
+struct TilesJob {
+  Slide down, across;
+  int64_t channels;
+  int64_t first;
+  int64_t count;
+  float* images;         // channels last
+  Matrix<float> planes;  // a row per matrix
+  const float* bias = nullptr;
+};
+
+/// The 9 taps of `count` filters and their 16 transformed ones, a row for each.
+struct FiltersJob {
+  int64_t count;
+  Matrix<float> taps;
+  Matrix<float> planes;
+};
+
+/// Into Winograd's domain and back. The last two are the transposes of the two before them.
+struct WinogradTransforms {
+  void (*spread_inputs)(const TilesJob& job);
+  void (*spread_filters)(const FiltersJob& job);
+  void (*collect_outputs)(const TilesJob& job);
+  void (*collect_filters)(const FiltersJob& job);
+  void (*spread_outputs)(const TilesJob& job);
+};
+
 /// Queries are taken this many at a time.
 inline constexpr int64_t kQueryBlock = 32;
 

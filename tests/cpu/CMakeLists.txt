@@ -18,4 +18,5 @@ target_compile_definitions(cpu_test PRIVATE
   KEYRAIL_CPU_TEST_DIRECTORY="${CMAKE_CURRENT_BINARY_DIR}")
 add_dependencies(cpu_test keyrail_cpu)
 # The scalar loops that give the expected values are most of the running time.
-set_source_files_properties(arrays.cpp reference.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(arrays.cpp reference.cpp window_test.cpp
+  PROPERTIES COMPILE_OPTIONS -O1)

@@ -112,8 +112,8 @@ TEST(CpuConvolution, RandomWindows) {
 }
 
 TEST(CpuConvolution, ThreeByThreeWithManyChannels) {
-  Convolution({{6, 7}, {3, 3}, {1, 1}, {1, 1}, {1, 1}}, 7, 1, 17, 19).expect_all();
-  Convolution({{9, 12}, {3, 3}, {1, 1}, {0, 2}, {1, 1}}, 3, 1, 16, 16).expect_all();
+  Convolution({{3, 5}, {3, 3}, {1, 1}, {1, 1}, {1, 1}}, 35, 1, 17, 31).expect_all();
+  Convolution({{6, 4}, {3, 3}, {1, 1}, {0, 3}, {1, 1}}, 13, 1, 32, 16).expect_all();
 }
 
 TEST(CpuConvolution, FromManyThreadsAtOnce) {

@@ -19,7 +19,8 @@ class ConvolutionKernel final : public DenseKernel {
         room_(reserve(method_->scratch_bytes())) {
     const auto role = [&](Slot slot) { return slot == result_ ? KR_ROLE_OUTPUT : KR_ROLE_INPUT; };
     const Order order = channels_last(tensors.input.rank());
-    staged_ = {stage(tensors.input, role(kInput), order), stage(tensors.weight, role(kWeight)),
+    staged_ = {stage(tensors.input, role(kInput), order),
+               stage(tensors.weight, role(kWeight), method_->weight_order()),
                stage(tensors.bias, KR_ROLE_INPUT), stage(tensors.output, role(kOutput), order)};
   }
 
@@ -54,7 +55,7 @@ sdk::KernelPtr prepare(const sdk::Call& call, Pass pass, const Tensors& tensors)
           slides_of(tensors.input.sizes, tensors.output.sizes, tensors.weight.sizes.subspan(2),
                     call.integers(3), call.integers(4), call.integers(5)),
       .has_bias = tensors.bias.present()};
-  for (const auto make_method : {onednn_method}) {
+  for (const auto make_method : {winograd_method, onednn_method}) {
     if (MethodPtr method = make_method(convolution)) {
       return std::make_unique<ConvolutionKernel>(pass, tensors, std::move(method));
     }

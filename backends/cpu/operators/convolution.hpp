@@ -21,8 +21,8 @@ struct Convolution {
   bool has_bias;
 };
 
-/// Input and output are dense with channels last, and the weight row-major. In a backward pass the
-/// output, and the tensor that is computed, are gradients.
+/// Input and output are dense with channels last. In a backward pass the output, and the tensor
+/// that is computed, are gradients.
 struct ConvolutionData {
   float* input;
   float* weight;
@@ -33,6 +33,8 @@ struct ConvolutionData {
 
 class ConvolutionMethod : public sdk::Handle {
  public:
+  /// The layout in which it wants the weight; empty for row-major.
+  virtual Order weight_order() const { return {}; }
   virtual int64_t scratch_bytes() const = 0;
   virtual void run(const ConvolutionData& data) = 0;
 };
@@ -40,6 +42,7 @@ class ConvolutionMethod : public sdk::Handle {
 using MethodPtr = std::unique_ptr<ConvolutionMethod>;
 
 // Each returns null for a convolution that does not suit it.
+MethodPtr winograd_method(const Convolution& convolution);
 MethodPtr onednn_method(const Convolution& convolution);
 
 }  // namespace keyrail::cpu

@@ -25,5 +25,6 @@ void rescale_columns(const RescaleJob& job);
 void max_pool(const MaxPoolJob& job);
 void attend(const AttentionJob& job, int64_t first_query);
 void attention_gradient(const AttentionJob& job);
+extern const WinogradTransforms kWinograd;
 
 }  // namespace keyrail::cpu::KEYRAIL_ISA

@@ -28,6 +28,7 @@ extern constinit const Isa kIsa{
     .max_pool = max_pool,
     .attend = attend,
     .attention_gradient = attention_gradient,
+    .winograd = &kWinograd,
 };
 
 }  // namespace keyrail::cpu::KEYRAIL_ISA
