@@ -34,7 +34,7 @@ bool has_zero(IntList sizes) { return std::ranges::find(sizes, 0) != sizes.end()
 std::string to_string(IntList values) {
   std::string text;
   for (const int64_t value : values) text += (text.empty() ? "" : ", ") + std::to_string(value);
-  return "[" + text + "]";
+  return fmt::format("[{}]", text);
 }
 
 Dims join(IntList first, IntList second) {
@@ -57,6 +57,14 @@ std::uint64_t dim_mask(IntList dims, int64_t rank) {
   return mask;
 }
 
+Dims all_dims_but(int64_t dim, int64_t rank) {
+  Dims dims;
+  for (int64_t d = 0; d < rank; ++d) {
+    if (d != dim) dims.push_back(d);
+  }
+  return dims;
+}
+
 int64_t element_count(IntList sizes) {
   check(sizes.size() <= KR_MAX_RANK, "{} dimensions are more than the limit of {}", sizes.size(),
         int{KR_MAX_RANK});
@@ -69,6 +77,13 @@ int64_t element_count(IntList sizes) {
     count *= size;
   }
   return count;
+}
+
+void check_strides(IntList sizes, IntList strides) {
+  check(sizes.size() == strides.size(), "the shape {} and the strides {} differ in length", sizes,
+        strides);
+  for (const int64_t stride : strides)
+    check(stride >= 0, "the strides {} have a negative one", strides);
 }
 
 int64_t extent_of(IntList sizes, IntList strides) {

@@ -24,6 +24,17 @@ Ref<TensorImpl> TensorImpl::alias(const Geometry& geometry, int64_t numel) const
   return tensor;
 }
 
+void TensorImpl::assign_elements(const TensorImpl& other) {
+  static_cast<Geometry&>(*this) = other;
+  numel = other.numel;
+  device = other.device;
+  dtype = other.dtype;
+  element_size = other.element_size;
+  keys = other.keys;
+  storage = other.storage;
+  base = {};
+}
+
 void TensorImpl::destroy() noexcept {
   if (history) history->forget(*this);
   delete this;

@@ -38,8 +38,13 @@ inline int64_t wrap_dim(int64_t dim, int64_t rank) {
 /// One bit per listed dimension. Refuses a dimension that is listed twice.
 std::uint64_t dim_mask(IntList dims, int64_t rank);
 
+Dims all_dims_but(int64_t dim, int64_t rank);
+
 /// Refuses a negative size, too many dimensions and a product that overflows.
 int64_t element_count(IntList sizes);
+
+/// Refuses a negative stride, and a count of strides other than that of sizes.
+void check_strides(IntList sizes, IntList strides);
 
 /// How many elements lie from the first to the last, both included. Refuses an overflow.
 int64_t extent_of(IntList sizes, IntList strides);

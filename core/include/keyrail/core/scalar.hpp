@@ -28,6 +28,10 @@ class Scalar {
     return dtype_ == float64 ? static_cast<T>(value_.real) : static_cast<T>(value_.integer);
   }
 
+  // In double, for the formulas of derivatives.
+  friend constexpr Scalar operator-(Scalar a, Scalar b) { return a.to<double>() - b.to<double>(); }
+  friend constexpr Scalar operator-(Scalar a) { return -a.to<double>(); }
+
   friend constexpr bool operator==(Scalar a, Scalar b) {
     if (a.dtype_ == float64 || b.dtype_ == float64) return a.to<double>() == b.to<double>();
     return a.value_.integer == b.value_.integer;

@@ -10,7 +10,7 @@
 namespace keyrail {
 
 /// A vector whose first N elements need no allocation. Every user's source includes it, which
-/// rules out Boost's. Elements are moved as bytes, so they must not point into themselves.
+/// rules out Boost's.
 template <class T, std::uint32_t N>
 class SmallVector {
  public:
@@ -31,6 +31,7 @@ class SmallVector {
   }
   SmallVector& operator=(SmallVector other) noexcept {
     destroy();
+    size_ = 0;
     data_ = inline_data();
     capacity_ = N;
     take(other);
@@ -101,9 +102,19 @@ class SmallVector {
     size_ = other.size_;
   }
 
+  void move_elements_to(T* target) {
+    for (T& item : *this) {
+      new (target++) T(std::move(item));
+      item.~T();  // NOLINT(bugprone-use-after-move)
+    }
+  }
+
   void take(SmallVector& other) {
-    if (other.is_inline()) {
+    if (other.is_inline() && std::is_trivially_copyable_v<T>) {
       copy_inline_bytes(other);
+    } else if (other.is_inline()) {
+      other.move_elements_to(data_);
+      size_ = other.size_;
     } else {
       data_ = std::exchange(other.data_, other.inline_data());
       capacity_ = std::exchange(other.capacity_, N);
@@ -119,10 +130,10 @@ class SmallVector {
 
   [[gnu::noinline]] void grow(std::size_t count) {
     const std::size_t capacity = count > 2UL * capacity_ ? count : 2UL * capacity_;
-    void* larger = ::operator new(capacity * sizeof(T));
-    std::memcpy(larger, static_cast<void*>(data_), size_ * sizeof(T));
+    auto* larger = static_cast<T*>(::operator new(capacity * sizeof(T)));
+    move_elements_to(larger);
     if (!is_inline()) ::operator delete(data_);
-    data_ = static_cast<T*>(larger);
+    data_ = larger;
     capacity_ = capacity;
   }
 

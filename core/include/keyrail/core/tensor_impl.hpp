@@ -39,6 +39,9 @@ struct TensorImpl : Counted, Pooled, Geometry {
   Ref<TensorImpl> alias(const Geometry& geometry, int64_t numel) const;
   Ref<TensorImpl> alias() const { return alias(*this, numel); }
 
+  /// Takes on the storage, layout, dtype, device and keys of `other`, and stops being a view.
+  void assign_elements(const TensorImpl& other);
+
   /// Where the first element is.
   kr_buffer buffer() const {
     const kr_buffer start = storage->buffer();

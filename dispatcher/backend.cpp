@@ -1,0 +1,82 @@
+#include "backend.hpp"
+
+#include <keyrail/core/check.hpp>
+#include <keyrail/core/per_thread.hpp>
+#include <keyrail/dispatcher/detours.hpp>
+#include <keyrail/dispatcher/schema.hpp>
+
+#include "cpu_fallback.hpp"
+#include "overlap.hpp"
+#include "route_cache.hpp"
+
+namespace keyrail {
+namespace {
+
+void launch(const Route& route, const Call& call) {
+  for (const Route::Output& output : route.outputs) {
+    auto tensor = make_ref<TensorImpl>(output.geometry, output.numel, output.dtype, route.device);
+    tensor->storage = Storage::allocate(route.device, output.bytes);
+    call.results.push_back(TensorHandle(std::move(tensor)));
+  }
+  // First, because a kernel that fails may have written a part.
+  for_each_bit(call.op.definition().written,
+               [&](int i) { call.args[i].tensor().impl().storage->bump_version(); });
+  if (!route.kernel) return;
+
+  kr_scalar scalars[2 * kMaxArguments];
+  for (std::size_t i = 0; i < route.scalars.size(); ++i) {
+    const ScalarUse& use = route.scalars[i];
+    scalars[i] = convert_scalar(call.args[use.position].scalar(), use.dtype, use.must_fit);
+  }
+  if (route.kind == Route::Kind::kCpuFallback) [[unlikely]] {
+    return launch_on_cpu(route, call, scalars);
+  }
+  kr_buffer buffers[2 * kMaxArguments];
+  for (std::size_t i = 0; i < route.buffers.size(); ++i) {
+    const int position = route.buffers[i];
+    buffers[i] = position < 0 ? kr_buffer{} : tensor_at(call, position).buffer();
+  }
+  route.kernel.launch(buffers, scalars);
+}
+
+void decompose(const Call& call) {
+  const Definition& definition = call.op.definition();
+  if (definition.decompose != nullptr) return definition.decompose(call);
+  if (definition.functional != nullptr) return run_functional_form(call, call.args);
+  for (const Arg& arg : call.args) {
+    for (const TensorHandle& tensor : arg.tensors()) {
+      fail<Error>("no kernel is registered for {}", tensor.device());
+    }
+  }
+  fail<Error>("no kernel is registered");
+}
+
+inline void follow(const Route& route, const Call& call) {
+  switch (route.kind) {
+    case Route::Kind::kKernel:
+    case Route::Kind::kCpuFallback:
+      if (const std::uint32_t endangered = inputs_overwritten(call, route.is_map)) [[unlikely]] {
+        return run_on_copies(call, endangered, route.device);
+      }
+      return launch(route, call);
+    case Route::Kind::kDecomposition: return decompose(call);
+    case Route::Kind::kFunctionalForm: return run_functional_form(call, call.args);
+    case Route::Kind::kMoveScalars: return run_on_copies(call, 0, route.device);
+  }
+}
+
+[[gnu::noinline]] void run_uncached(const Call& call) {
+  follow(plan_route(call.op, call.args), call);
+}
+
+}  // namespace
+
+void run_on_backend(const Call& call) {
+  if (call.op.definition().lower == nullptr) return decompose(call);
+  RouteCache* cache = PerThread<RouteCache>::get();
+  if (cache == nullptr) [[unlikely]]
+    return run_uncached(call);
+  follow(cache->find(call.op, call.args), call);
+}
+
+}  // namespace keyrail

@@ -1,0 +1,197 @@
+#include "route.hpp"
+
+#include <algorithm>
+#include <keyrail/core/check.hpp>
+#include <keyrail/dispatcher/schema.hpp>
+#include <keyrail/plugins/settings.hpp>
+
+#include "simplify.hpp"
+
+namespace keyrail {
+namespace {
+
+using Kind = Route::Kind;
+
+bool is_host_scalar(const TensorHandle& tensor) {
+  return tensor.dim() == 0 && tensor.device() == cpu_device();
+}
+
+/// The device of the first tensor that is written or is more than a number in disguise.
+Device leading_device(const Operator& op, Span<Arg> args) {
+  if (const std::uint32_t written = op.definition().written) {
+    return args[std::countr_zero(written)].tensor().device();
+  }
+  for (const Arg& arg : args) {
+    if (arg.is_tensor() && !is_host_scalar(arg.tensor())) return arg.tensor().device();
+  }
+  return cpu_device();
+}
+
+void check_tensors(const Operator& op, Span<Arg> args) {
+  for (std::size_t i = 0; i < args.size(); ++i) {
+    if (!args[i].is_none()) continue;
+    const Parameter& parameter = op.schema().parameters[i];
+    check(parameter.optional, "the tensor '{}' is undefined", parameter.name);
+  }
+  for_each_bit(op.definition().written, [&](int i) {
+    const TensorHandle& target = args[i].tensor();
+    for (int64_t d = 0; d < target.dim() && target.numel() > 0; ++d) {
+      check(target.stride(d) != 0 || target.size(d) == 1,
+            "cannot write to a tensor whose elements share memory (shape {}, strides {}); clone it",
+            target.sizes(), target.strides());
+    }
+  });
+}
+
+/// The route for tensors on several devices, if they are.
+std::optional<Kind> route_between_devices(const Operator& op, Span<Arg> args, Device device) {
+  std::optional<Kind> kind;
+  for (std::size_t i = 0; i < args.size(); ++i) {
+    if (!args[i].is_tensor() || args[i].tensor().device() == device) continue;
+    if (op.definition().crosses_devices) return Kind::kDecomposition;
+    check(is_host_scalar(args[i].tensor()) && (op.definition().written >> i & 1) == 0,
+          "the tensors must be on one device, but are on {} and {}", device,
+          args[i].tensor().device());
+    kind = Kind::kMoveScalars;
+  }
+  return kind;
+}
+
+kr_layout layout_of(IntList sizes, IntList strides, DType dtype) {
+  return {sizes.data(), const_cast<int64_t*>(strides.data()), static_cast<int32_t>(sizes.size()),
+          static_cast<kr_dtype>(dtype)};
+}
+
+/// Null for what the ABI cannot carry. Binds tensors and scalars in `route`.
+std::optional<kr_argument> describe_argument(const Lowering& lowering, int position, Route& route) {
+  const Arg& arg = lowering.args()[position];
+  kr_argument result{};
+  if (arg.is_tensor()) {
+    const TensorHandle& tensor = arg.tensor();
+    if (tensor.numel() == 0) return std::nullopt;
+    result.kind = KR_ARGUMENT_TENSOR;
+    result.slot = static_cast<int32_t>(route.buffers.size());
+    result.tensor = layout_of(tensor.sizes(), tensor.strides(), tensor.dtype());
+    route.buffers.push_back(position);
+  } else if (arg.is_number() && (lowering.op().definition().scalars >> position & 1) != 0) {
+    result.kind = KR_ARGUMENT_SCALAR;
+    result.slot = static_cast<int32_t>(route.scalars.size());
+    result.value.integer = static_cast<kr_dtype>(arg.scalar().dtype());
+    route.scalars.push_back({position, arg.scalar().dtype(), false});
+  } else if (arg.is_number() || arg.kind() == Arg::Kind::kDType) {
+    result.kind = arg.kind() == Arg::Kind::kFloat ? KR_ARGUMENT_REAL : KR_ARGUMENT_INTEGER;
+    result.value = arg.scalar().raw();
+  } else if (arg.kind() == Arg::Kind::kInts) {
+    result.kind = KR_ARGUMENT_INTEGERS;
+    result.value.integer = std::ssize(arg.ints());
+    result.integers = arg.ints().data();
+  } else if (arg.kind() == Arg::Kind::kString) {
+    result.kind = KR_ARGUMENT_STRING;
+    result.value.integer = std::ssize(arg.string());
+    result.string = arg.string().data();
+  } else if (!arg.is_none()) {
+    return std::nullopt;
+  }
+  return result;
+}
+
+/// Offers the call to the backend by name.
+bool prepare_native(const Lowering& lowering, Device device, Route& route) {
+  PluginDevice& plugin = PluginDevice::of(device);
+  const Definition& definition = lowering.op().definition();
+  if (definition.written != 0 || !plugin.has_operator(definition.name)) return false;
+  route.buffers.clear();
+  route.scalars.clear();
+  const int argument_count = static_cast<int>(lowering.args().size());
+  std::vector<kr_argument> arguments;
+  for (int i = 0; i < argument_count; ++i) {
+    const std::optional<kr_argument> argument = describe_argument(lowering, i, route);
+    if (!argument) return false;
+    arguments.push_back(*argument);
+  }
+  const auto first_output_slot = static_cast<int32_t>(route.buffers.size());
+  std::vector<Route::Output> outputs =
+      route.outputs;  // a backend that declines may still edit them
+  std::vector<kr_layout> layouts;
+  for (const Route::Output& output : outputs) {
+    if (output.numel == 0) return false;
+    route.buffers.push_back(argument_count + static_cast<int>(layouts.size()));
+    layouts.push_back(layout_of(output.geometry.sizes, output.geometry.strides, output.dtype));
+  }
+  route.kernel = plugin.prepare(
+      kr_call{sizeof(kr_call), definition.name, arguments.data(), layouts.data(), argument_count,
+              static_cast<int32_t>(layouts.size()), first_output_slot, 1});
+  if (!route.kernel) return false;
+  for (const Route::Output& output : outputs) {
+    check<Error>(is_dense(output.geometry.sizes, output.geometry.strides),
+                 "the {} backend asked for the strides {}, which are not dense in the shape {}",
+                 device.backend(), output.geometry.strides, output.geometry.sizes);
+  }
+  route.outputs = std::move(outputs);
+  return true;
+}
+
+bool prepare_primitive(const Lowering& lowering, const Primitive& primitive, Device device,
+                       Route& route) {
+  route.buffers.clear();
+  std::vector<kr_operand> operands;
+  for (const Operand& operand : primitive.operands) {
+    operands.push_back(
+        {operand.strides.data(), static_cast<kr_dtype>(operand.dtype), operand.role});
+    route.buffers.push_back(operand.position);
+  }
+  route.scalars = Span<ScalarUse>(primitive.scalars);
+  route.is_map = primitive.kind == KR_MAP;
+  const auto borrow = [](const Program& program) {
+    return kr_program{program.instructions.data(), std::ssize(program.instructions),
+                      program.messages.data()};
+  };
+  route.kernel = PluginDevice::of(device).prepare(
+      kr_primitive{sizeof(kr_primitive), lowering.op().definition().name, primitive.kind,
+                   static_cast<int32_t>(primitive.sizes.size()), primitive.sizes.data(),
+                   operands.data(), static_cast<int32_t>(operands.size()), primitive.reduced_rank,
+                   borrow(primitive.program), borrow(primitive.epilogue), primitive.extent,
+                   primitive.step, primitive.combiner, primitive.descending});
+  return static_cast<bool>(route.kernel);
+}
+
+Kind choose_kernel(Lowering& lowering, Route& route) {
+  const Definition& definition = lowering.op().definition();
+  if (definition.functional != nullptr &&
+      (!route.outputs.empty() || !lowering.primitive ||
+       (definition.form == Definition::Form::kInPlace && lowering.primitive->kind != KR_MAP) ||
+       PluginDevice::of(route.device).has_operator(definition.functional->name()))) {
+    return Kind::kFunctionalForm;
+  }
+  if (prepare_native(lowering, route.device, route)) return Kind::kKernel;
+  if (!lowering.primitive) return Kind::kDecomposition;
+
+  Primitive& primitive = *lowering.primitive;
+  if (std::ranges::count(primitive.sizes, 0) > 0) return Kind::kKernel;
+  simplify(primitive);
+  if (prepare_primitive(lowering, primitive, route.device, route)) return Kind::kKernel;
+  check<Error>(prepare_primitive(lowering, primitive, cpu_device(), route),
+               "neither {} nor the CPU has a kernel for these arguments", route.device);
+  return Kind::kCpuFallback;
+}
+
+}  // namespace
+
+Route plan_route(const Operator& op, Span<Arg> args) {
+  check_tensors(op, args);
+  Route route(leading_device(op, args));
+  if (const std::optional<Kind> kind = route_between_devices(op, args, route.device)) {
+    route.kind = *kind;
+    return route;
+  }
+  Lowering lowering(op, args, route.device);
+  op.definition().lower(lowering);
+  for (const TensorHandle& output : lowering.new_outputs()) {
+    route.outputs.push_back({output.impl(), output.numel(),
+                             byte_count(output.numel(), output.dtype()), output.dtype()});
+  }
+  route.kind = choose_kernel(lowering, route);
+  return route;
+}
+
+}  // namespace keyrail
