@@ -1,0 +1,38 @@
+set(families
+  activation arithmetic creation indexing logic matrix normalization random reduction training
+  transcendental view window)
+list(TRANSFORM families REPLACE ".+" "ops/table/\\0.yaml" OUTPUT_VARIABLE tables)
+list(TRANSFORM tables PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE table_paths)
+list(TRANSFORM families REPLACE ".+" "${PROJECT_BINARY_DIR}/ops/generated/\\0.cpp"
+  OUTPUT_VARIABLE generated_operators)
+list(TRANSFORM families REPLACE ".+" "${PROJECT_BINARY_DIR}/autograd/generated/\\0.cpp"
+  OUTPUT_VARIABLE generated_derivatives)
+set(KEYRAIL_GENERATED_DERIVATIVES ${generated_derivatives} PARENT_SCOPE)
+
+add_custom_command(
+  OUTPUT generated/stamp
+  BYPRODUCTS
+    ${generated_operators} ${generated_derivatives} generated/registration.cpp
+    generated/definitions.hpp generated/formulas.hpp generated/samples.inc
+    include/keyrail/ops/functions.hpp include/keyrail/ops/methods.inc
+    include/keyrail/ops/operators.hpp
+  COMMAND keyrail-codegen ${PROJECT_BINARY_DIR} ${tables}
+  COMMAND ${CMAKE_COMMAND} -E touch ${CMAKE_CURRENT_BINARY_DIR}/generated/stamp
+  DEPENDS keyrail-codegen ${table_paths}
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+  COMMENT "Generating the operators")
+add_custom_target(keyrail_generated DEPENDS generated/stamp)
+
+keyrail_add_layer(ops
+  SOURCES
+    boxing.cpp compare.cpp host_data.cpp print.cpp
+    definitions/activation.cpp definitions/attention.cpp definitions/convolution.cpp
+    definitions/creation.cpp definitions/foreach.cpp definitions/indexing.cpp
+    definitions/joining.cpp definitions/loss.cpp definitions/matrix.cpp
+    definitions/normalization.cpp definitions/pooling.cpp definitions/random.cpp
+    definitions/reduction.cpp definitions/reshape.cpp definitions/view.cpp definitions/window.cpp
+    program/builder.cpp program/functions.cpp program/loop.cpp program/value.cpp
+    ${generated_operators} ${CMAKE_CURRENT_BINARY_DIR}/generated/registration.cpp
+  ABOVE keyrail_layer_dispatcher)
+target_include_directories(keyrail_layer_ops PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+add_dependencies(keyrail_layer_ops keyrail_generated)

@@ -1,0 +1,50 @@
+#include <cmath>
+
+#include "generated/definitions.hpp"
+
+namespace keyrail {
+namespace {
+
+Generator::State next_state(Generator* generator) {
+  return (generator != nullptr ? *generator : default_generator()).next();
+}
+
+void check_probability(double p) { check(p >= 0 && p <= 1, "{} is no probability", p); }
+
+}  // namespace
+
+void compose_uniform(const Tensor& self, double from, double to, Generator* generator) {
+  check(from <= to && std::isfinite(to - from), "[{}, {}) is no finite range", from, to);
+  const auto [seed, counter] = next_state(generator);
+  _uniform_(self, seed, counter, from, to);
+}
+
+void compose_normal(const Tensor& self, double mean, double std, Generator* generator) {
+  check(std >= 0, "the standard deviation {} is negative", std);
+  const auto [seed, counter] = next_state(generator);
+  _normal_(self, seed, counter, mean, std);
+}
+
+void compose_bernoulli(const Tensor& self, double p, Generator* generator) {
+  check_probability(p);
+  const auto [seed, counter] = next_state(generator);
+  _bernoulli_(self, seed, counter, std::llround(p * 0x1p24));
+}
+
+Tensor compose_randint(int64_t low, int64_t high, IntList size, std::optional<DType> dtype,
+                       std::optional<Device> device, Generator* generator) {
+  int64_t count = 0;
+  check(low < high && !__builtin_sub_overflow(high, low, &count),
+        "[{}, {}) must hold from 1 to 2^63 - 1 numbers", low, high);
+  for (const int64_t bound : {low, high - 1}) convert_scalar(bound, dtype.value_or(int64), true);
+  const auto [seed, counter] = next_state(generator);
+  return _integers_(empty(size, dtype.value_or(int64), device), seed, counter, low, count);
+}
+
+Tensor compose_dropout(const Tensor& input, double p, bool train) {
+  check_probability(p);
+  if (!train || p == 0) return input;
+  return _masked_scale(input, empty_like(input, bool_).bernoulli_(1 - p), p < 1 ? 1 / (1 - p) : 0);
+}
+
+}  // namespace keyrail

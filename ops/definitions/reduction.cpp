@@ -1,0 +1,83 @@
+#include "generated/definitions.hpp"
+
+namespace keyrail {
+namespace {
+
+/// A primitive that runs along `dim` of tensors of one shape.
+Primitive& along(Lowering& lowering, kr_primitive_kind kind, int64_t dim, Span<Place> places) {
+  const auto dim_last = [&](IntList values) {
+    Dims result = values;
+    if (values.empty()) return Dims{1};
+    result.erase(dim);
+    result.push_back(values[dim]);
+    return result;
+  };
+  Primitive& primitive = lowering.primitive.emplace();
+  primitive.kind = kind;
+  primitive.sizes = dim_last(places[0].sizes());
+  for (const Place& place : places) {
+    primitive.operands.push_back({primitive.operands.empty() ? KR_ROLE_INPUT : KR_ROLE_OUTPUT,
+                                  place.dtype(), dim_last(place.strides()), place.position});
+  }
+  return primitive;
+}
+
+}  // namespace
+
+void lower_scan(Lowering& lowering, const Place& self, int64_t dim, kr_combiner combiner) {
+  const Place output = lowering.add_output(self.sizes(), self.dtype());
+  along(lowering, KR_SCAN, wrap_dim(dim, self.dim()), {self, output}).combiner = combiner;
+}
+
+void lower_sort(Lowering& lowering, const Place& self, int64_t dim, bool descending) {
+  const Place values = lowering.add_output(self.sizes(), self.dtype());
+  const Place indices = lowering.add_output(self.sizes(), int64);
+  along(lowering, KR_SORT, wrap_dim(dim, self.dim()), {self, values, indices}).descending =
+      descending;
+}
+
+DType accumulation_dtype(const Tensor& self, std::optional<DType> dtype) {
+  return dtype.value_or(self.is_floating_point() ? self.dtype() : int64);
+}
+
+Tensor compose_sum_to_size(const Tensor& self, IntList size) {
+  if (size == self.sizes()) return self;
+  const Dims kept = broadcast_strides(size, Dims(size.size(), 1), self.sizes());
+  Dims dims;
+  for (int64_t d = 0; d < self.dim(); ++d) {
+    if (kept[d] == 0) dims.push_back(d);
+  }
+  const bool only_leading = dims.size() + size.size() == kept.size();
+  return only_leading ? self.sum(dims) : self.sum(dims, true).view(size);
+}
+
+Pair pick(const Tensor& self, int64_t dim, const Tensor& indices, bool keepdim) {
+  const Tensor values = self.gather(dim, indices);
+  return keepdim ? Pair(values, indices) : Pair(values.squeeze(dim), indices.squeeze(dim));
+}
+
+Pair top_of(const Tensor& self, int64_t k, int64_t dim, bool largest) {
+  const int64_t size = self.dim() > 0 ? self.size(dim) : 1;
+  check(k >= 0 && k <= size, "cannot take {} of {} elements", k, size);
+  const Tensor order = self.detach().argsort(dim, largest);
+  return pick(self, dim, self.dim() > 0 ? order.narrow(dim, 0, k).contiguous() : order, true);
+}
+
+Tensor wide_variance(const Tensor& self, IntList dim, std::optional<Scalar> correction,
+                     bool keepdim) {
+  const Tensor x = widen(self);
+  return _mean_square_deviation(x, x.mean(dim, true), dim, keepdim,
+                                correction.value_or(1).to<double>());
+}
+
+Tensor compose_logsumexp(const Tensor& self, IntList dim, bool keepdim) {
+  const DType dtype = self.is_floating_point() ? self.dtype() : default_dtype();
+  const Tensor x = self.to(widened(dtype));
+  if (x.numel() == 0) return x.sum(dim, keepdim).log().to(dtype);
+  Tensor shift = x.detach().amax(dim, true);
+  shift = shift.masked_fill(shift.isinf(), 0);
+  const Tensor total = (x - shift).exp().sum(dim, keepdim);
+  return (total.log() + shift.view(total.sizes())).to(dtype);
+}
+
+}  // namespace keyrail

@@ -1,0 +1,136 @@
+// What the table's formulas and the files beside this one have in common. A function that the table
+// gives by name alone is declared for it in generated/definitions.hpp.
+#pragma once
+
+#include <keyrail/core/check.hpp>
+#include <keyrail/dispatcher/lowering.hpp>
+#include <keyrail/ops/boxing.hpp>
+#include <keyrail/ops/ops.hpp>
+
+namespace keyrail {
+
+using Pair = std::tuple<Tensor, Tensor>;
+using Triple = std::tuple<Tensor, Tensor, Tensor>;
+
+/// A Scalar argument as a shape rule sees it: without its value.
+struct ScalarPlace {
+  int position;
+};
+
+/// In the type that its arithmetic runs in, so that a decomposition rounds only once.
+inline Tensor widen(const Tensor& x) {
+  return x.is_floating_point() ? x.to(widened(x.dtype())) : x;
+}
+
+/// A dense layout in the order of `model`'s strides.
+inline Dims strides_like(const TensorHandle& model) {
+  return dense_strides(model.sizes(), stride_order(model.sizes(), {model.strides()}));
+}
+
+inline void check_floating(const TensorHandle& tensor) {
+  check<TypeError>(tensor.is_floating_point(), "takes floating dtypes, not {}", tensor.dtype());
+}
+
+inline void check_same_dtype(const TensorHandle& a, const TensorHandle& b) {
+  check<TypeError>(a.dtype() == b.dtype(), "the dtypes {} and {} differ", a.dtype(), b.dtype());
+}
+
+/// An undefined tensor passes.
+inline void check_shape(const TensorHandle& tensor, std::string_view name, IntList sizes) {
+  if (!tensor.defined()) return;
+  check(tensor.sizes() == sizes, "'{}' has the shape {}, not {}", name, tensor.sizes(), sizes);
+}
+
+/// An undefined tensor passes.
+inline void check_tensor(const TensorHandle& tensor, std::string_view name, IntList sizes,
+                         DType dtype) {
+  check_shape(tensor, name, sizes);
+  if (!tensor.defined()) return;
+  check<TypeError>(tensor.dtype() == dtype, "'{}' is {}, not {}", name, tensor.dtype(), dtype);
+}
+
+// foreach.cpp
+void run_foreach(const Call& call, const Operator& op);
+
+// view.cpp
+using Geometries = SmallVector<Geometry, 4>;
+void add_view(const Call& call, const Geometry& geometry);
+void add_view(const Call& call, const Geometries& geometries);
+Geometry view_expanded(const Tensor& self, IntList size);
+Geometry view_without_units(const Tensor& self, std::uint64_t dims);
+
+// creation.cpp
+Tensor allocate(IntList sizes, IntList strides, std::optional<DType> dtype,
+                std::optional<Device> device);
+DType dtype_for(Span<Scalar> numbers);
+
+// reduction.cpp
+inline IntList as_list(const std::optional<int64_t>& dim) {
+  return dim ? IntList(*dim) : IntList();
+}
+DType accumulation_dtype(const Tensor& self, std::optional<DType> dtype);
+Pair pick(const Tensor& self, int64_t dim, const Tensor& indices, bool keepdim);
+Pair top_of(const Tensor& self, int64_t k, int64_t dim, bool largest);
+Tensor wide_variance(const Tensor& self, IntList dim, std::optional<Scalar> correction,
+                     bool keepdim);
+void lower_scan(Lowering& lowering, const Place& self, int64_t dim, kr_combiner combiner);
+
+// indexing.cpp
+void lower_gather(Lowering& lowering, const Place& self, int64_t dim, const Place& index);
+void lower_scatter(Lowering& lowering, const Place& self, int64_t dim, const Place& index,
+                   const Place& src, kr_combiner combiner);
+Tensor index_along(const Tensor& self, int64_t dim, const Tensor& index);
+Tensor look_up(const Tensor& weight, const Tensor& indices);
+
+// matrix.cpp. Without a `rank`, leading dimensions broadcast.
+void lower_product(Lowering& lowering, const Place& left, const Place& right,
+                   std::optional<int64_t> rank);
+void lower_added_product(Lowering& lowering, const Place& addend, const Place& left,
+                         const Place& right, ScalarPlace beta, ScalarPlace alpha, int64_t rank);
+
+// attention.cpp
+void shape_of_attention(Lowering& lowering, const Place& query, const Place& key,
+                        const Place& value, const Place& mask);
+void shape_of_attention_backward(Lowering& lowering, const Place& grad_output, const Place& query,
+                                 const Place& key, const Place& value, const Place& mask,
+                                 const Place& output, const Place& logsumexp);
+Triple attention_gradients(const Tensor& grad_output, const Tensor& query, const Tensor& key,
+                           const Tensor& value, const Tensor& mask, bool is_causal, double scale);
+
+// convolution.cpp, window.cpp and pooling.cpp. `rank` counts the spatial dimensions.
+Tensor convolve(int64_t rank, const Tensor& input, const Tensor& weight, const Tensor& bias,
+                IntList stride, IntList padding, IntList dilation, int64_t groups);
+Tensor fold(const Tensor& values, const Tensor& positions, IntList sizes);
+Pair max_pool(int64_t rank, const Tensor& self, IntList kernel_size, IntList stride,
+              IntList padding, IntList dilation, bool ceil_mode);
+Tensor average_pool(int64_t rank, const Tensor& self, IntList kernel_size, IntList stride,
+                    IntList padding, bool ceil_mode, bool count_padding,
+                    std::optional<int64_t> divisor);
+Tensor adaptive_average_pool(int64_t rank, const Tensor& self, IntList output_size);
+
+// normalization.cpp
+struct Norm {
+  static Norm batch(const TensorHandle& input);
+  static Norm layer(const TensorHandle& input);
+
+  Dims over;            ///< the dimensions that the statistics span
+  int64_t feature_dim;  ///< the one that weight and bias lie along
+  Dims statistics_sizes;
+};
+void shape_of_norm(Lowering& lowering, const Norm& norm, const Place& input, const Place& weight,
+                   const Place& bias);
+void shape_of_norm_backward(Lowering& lowering, const Norm& norm, const Place& grad_output,
+                            const Place& input, const Place& weight, const Place& mean,
+                            const Place& spread);
+Triple norm_gradients(const Norm& norm, const Tensor& grad_output, const Tensor& input,
+                      const Tensor& weight, double eps);
+Tensor normalize_batch(const Tensor& input, const Tensor& weight, const Tensor& bias,
+                       const Tensor& running_mean, const Tensor& running_var, bool training,
+                       double momentum, double eps);
+Tensor normalize_layer(const Tensor& input, IntList normalized_shape, const Tensor& weight,
+                       const Tensor& bias, double eps);
+
+// loss.cpp
+Tensor reduce_loss(const Tensor& losses, int64_t reduction);
+
+}  // namespace keyrail

@@ -1,0 +1,89 @@
+#include "definitions/window.hpp"
+
+namespace keyrail {
+namespace {
+
+constexpr int64_t kLargestWindowNumber = INT32_MAX;  // so that no product of two overflows
+
+}  // namespace
+
+Dims per_dimension(IntList values, int64_t rank, std::string_view name) {
+  check(values.size() == 1 || std::ssize(values) == rank,
+        "'{}' is {}, but must have 1 or {} numbers", name, values, rank);
+  for (const int64_t value : values) {
+    check(value >= 0 && value <= kLargestWindowNumber, "'{}' is {}, which is out of range", name,
+          values);
+  }
+  return values.size() == 1 ? Dims(rank, values[0]) : Dims(values);
+}
+
+bool is_batched(const Tensor& input, int64_t rank) {
+  check(input.dim() == rank + 1 || input.dim() == rank + 2,
+        "the input must have {} or {} dimensions, not the shape {}", rank + 1, rank + 2,
+        input.sizes());
+  return input.dim() == rank + 2;
+}
+
+Dims Window::output_sizes(IntList input_sizes, bool ceil_mode) const {
+  const std::size_t rank = kernel.size();
+  check(rank >= 1 && input_sizes.size() == rank + 2 && stride.size() == rank &&
+            padding.size() == rank && dilation.size() == rank,
+        "a window of shape {} does not fit an input of shape {}", kernel, input_sizes);
+  Dims sizes;
+  for (std::size_t d = 0; d < rank; ++d) {
+    for (const int64_t value : {kernel[d], stride[d], dilation[d], padding[d] + 1}) {
+      check(value > 0 && value <= kLargestWindowNumber,
+            "the kernel {}, stride {} and dilation {} must be positive, and the padding {} not "
+            "negative",
+            kernel, stride, dilation, padding);
+    }
+    const int64_t size = input_sizes[d + 2];
+    const int64_t room =
+        size + 2 * padding[d] - dilation[d] * (kernel[d] - 1) - 1 + (ceil_mode ? stride[d] - 1 : 0);
+    check(room >= 0,
+          "a window of shape {} with dilation {} is larger than the input {} with padding {}",
+          kernel, dilation, input_sizes, padding);
+    sizes.push_back(room / stride[d] + 1);
+    // Rounding up may not add a window that starts in the padding behind the input.
+    if (ceil_mode && (sizes.back() - 1) * stride[d] >= size + padding[d]) --sizes.back();
+  }
+  return sizes;
+}
+
+Tensor Window::positions(IntList input_sizes, IntList output_sizes, Device device) const {
+  const int64_t rank = std::ssize(kernel);
+  const auto steps = [&](int64_t axis, int64_t count, int64_t start, int64_t step) {
+    Dims sizes(2 * rank, 1);
+    sizes[axis] = count;
+    return Tensor(_sequence_(empty(sizes, int64, device), start, step));
+  };
+  Tensor flat = zeros({}, int64, device);
+  Tensor outside = zeros({}, bool_, device);
+  for (int64_t d = 0; d < rank; ++d) {
+    const int64_t size = input_sizes[d + 2];
+    const Tensor at = steps(d, kernel[d], -padding[d], dilation[d]) +
+                      steps(rank + d, output_sizes[d], 0, stride[d]);
+    flat = at.add(flat, size);
+    outside = outside | (at < 0) | (at >= size);
+  }
+  return flat.masked_fill_(outside, element_count(input_sizes.drop_first(2)))
+      .reshape({element_count(kernel), element_count(output_sizes)});
+}
+
+Tensor unfold(const Tensor& input, const Tensor& positions, Scalar padding) {
+  return constant_pad_nd(input.flatten(2), {0, 1}, padding)
+      .index_select(2, positions.flatten())
+      .view(join(input.sizes().first(2), positions.sizes()));
+}
+
+/// The reverse of `unfold`: adds `values` up at `positions` in a tensor of shape `sizes`.
+Tensor fold(const Tensor& values, const Tensor& positions, IntList sizes) {
+  const int64_t plane = element_count(sizes.drop_first(2));
+  const Tensor rows = widen(values).flatten(2);
+  const Tensor totals = rows.new_zeros({sizes[0], sizes[1], plane + 1});
+  totals.scatter_add_(2, positions.flatten(2).expand(rows.sizes()), rows);
+  return empty(sizes, values.dtype(), values.device())
+      .copy_(totals.narrow(2, 0, plane).view(sizes));
+}
+
+}  // namespace keyrail

@@ -1,0 +1,24 @@
+// What the formulas of the operator table may use beside operators.
+#pragma once
+
+#include <limits>
+#include <numbers>
+#include <string_view>
+
+namespace keyrail {
+
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
+inline constexpr double kHalfRoot2 = std::numbers::sqrt2 / 2;
+inline constexpr double kInverseRootPi = std::numbers::inv_sqrtpi;
+inline constexpr double kInverseRoot2Pi = kHalfRoot2 * kInverseRootPi;
+inline constexpr double kLn2 = std::numbers::ln2;
+inline constexpr double kLn10 = std::numbers::ln10;
+
+/// In its "tanh" form GELU is x * sigmoid(x * (kGeluLinear + kGeluCubic * x * x)).
+inline constexpr double kGeluLinear = 4 * kInverseRoot2Pi;
+inline constexpr double kGeluCubic = kGeluLinear * 0.044715;
+
+/// Throws unless `approximate` is "tanh" or "none".
+bool is_tanh_form(std::string_view approximate);
+
+}  // namespace keyrail

@@ -1,0 +1,190 @@
+#include "program/loop.hpp"
+
+#include <keyrail/core/check.hpp>
+#include <keyrail/dispatcher/schema.hpp>
+
+namespace keyrail::program {
+namespace {
+
+bool has_bit(std::uint32_t mask, std::size_t bit) { return (mask >> bit & 1) != 0; }
+
+/// The arguments but for the `out` tensors.
+Span<Arg> inputs_of(const Lowering& lowering) {
+  const Definition& definition = lowering.op().definition();
+  const bool is_out = definition.form == Definition::Form::kOut;
+  return lowering.args().drop_last(is_out ? std::popcount(definition.written) : 0);
+}
+
+void check_accepted(Accepts accepts, DType dtype) {
+  check<TypeError>(accepts != Accepts::kNumeric || dtype != bool_, "does not take bool");
+  check<TypeError>(accepts != Accepts::kFloating || is_floating(dtype),
+                   "takes floating dtypes, not {}", dtype);
+  check<TypeError>(accepts != Accepts::kIntegral || !is_floating(dtype),
+                   "takes integers and bool, not {}", dtype);
+}
+
+}  // namespace
+
+Loop::Loop(Lowering& lowering, const Rule& rule, std::optional<DType> dtype)
+    : lowering_(lowering),
+      rule_(rule),
+      dtype_(dtype ? *dtype : promoted_dtype()),
+      builder_(dtype_) {
+  check_accepted(rule.accepts, dtype_);
+  for (const Arg& arg : inputs_of(lowering)) {
+    if (arg.is_tensor()) sizes_ = broadcast_sizes(sizes_, arg.tensor().sizes());
+  }
+}
+
+DType Loop::promoted_dtype() const {
+  const Span<Arg> args = inputs_of(lowering_);
+  if (rule_.promotion == Promotion::kFirst) return args[0].tensor().dtype();
+
+  // Tensors with dimensions, those without, and scalars. A later group only counts where it is of
+  // a higher kind, so that a float64 scalar leaves a float32 tensor as it is.
+  std::optional<DType> groups[3];
+  for (std::size_t i = 0; i < args.size(); ++i) {
+    if (args[i].is_none() || has_bit(rule_.coefficients | rule_.unconverted, i)) continue;
+    const auto add = [&](int group, DType dtype) {
+      groups[group] = promote_types(groups[group].value_or(dtype), dtype);
+    };
+    if (args[i].is_tensor()) {
+      add(args[i].tensor().dim() > 0 ? 0 : 1, args[i].tensor().dtype());
+    } else if (has_bit(lowering_.op().definition().scalars, i)) {
+      add(2, args[i].kind() == Arg::Kind::kFloat ? default_dtype() : args[i].scalar().dtype());
+    }
+  }
+  DType common = bool_;
+  for (const std::optional<DType>& group : groups) {
+    if (group && kind_of(*group) > kind_of(common)) common = *group;
+  }
+  if (is_floating(common) || rule_.promotion == Promotion::kCommon) return common;
+  return rule_.promotion == Promotion::kFloating ? default_dtype() : int64;
+}
+
+void Loop::reduce_over(IntList dims, bool keepdim) {
+  reduced_ = dims.empty() ? ~0ULL : dim_mask(dims, std::ssize(sizes_));
+  Dims& sizes = reduced_sizes_.emplace();
+  for (std::size_t d = 0; d < sizes_.size(); ++d) {
+    if (!is_reduced(d) || keepdim) sizes.push_back(is_reduced(d) ? 1 : sizes_[d]);
+  }
+}
+
+void Loop::reduce_to(IntList sizes) {
+  if (sizes == sizes_) return;
+  const Dims kept = broadcast_strides(sizes, Dims(sizes.size(), 1), sizes_);
+  for (std::size_t d = 0; d < sizes_.size(); ++d) reduced_ |= kept[d] == 0 ? 1ULL << d : 0;
+  reduced_sizes_ = sizes;
+}
+
+Value Loop::value(int position) {
+  const Arg& arg = lowering_.args()[position];
+  const bool unconverted = has_bit(rule_.unconverted, position);
+  if (arg.is_tensor()) {
+    const Place input = lowering_.input(position);
+    const Value x = builder_.load(input, broadcast_strides(input.sizes(), input.strides(), sizes_));
+    return unconverted ? x : cast(x, dtype_);
+  }
+  const DType given = arg.scalar().dtype();
+  if (unconverted) return builder_.scalar(lowering_, {position, given, false});
+  if (has_bit(rule_.coefficients, position)) {
+    check<TypeError>(given != float64 || is_floating(dtype_), "'{}' must be an integer for {}",
+                     lowering_.op().schema().parameters[position].name, dtype_);
+    return builder_.scalar(lowering_, {position, widened(dtype_), false});
+  }
+  // A scalar that is stored or compared is first made an element; in arithmetic it stays wide.
+  const bool is_stored = rule_.promotion == Promotion::kFirst;
+  const bool is_element = is_stored || (rule_.result == bool_ && is_floating(dtype_));
+  return builder_.scalar(lowering_, {position, is_element ? dtype_ : widened(dtype_), is_stored});
+}
+
+std::optional<Value> Loop::optional_value(int position) {
+  if (lowering_.args()[position].is_none()) return std::nullopt;
+  return value(position);
+}
+
+Value Loop::index() {
+  Dims counted = sizes_;
+  for (std::size_t d = 0; d < sizes_.size() && reduced_sizes_; ++d) {
+    if (!is_reduced(d)) counted[d] = 1;
+  }
+  return builder_.index(broadcast_strides(counted, contiguous_strides(counted), sizes_));
+}
+
+Value Loop::index(int64_t dim) {
+  check(std::ssize(sizes_) >= (dim < 0 ? -dim : dim + 1), "the shape {} has too few dimensions",
+        sizes_);
+  Dims strides(sizes_.size(), 0);
+  strides[wrap_dim(dim, std::ssize(sizes_))] = 1;
+  return builder_.index(strides);
+}
+
+int64_t Loop::count() const {
+  int64_t count = 1;
+  for (std::size_t d = 0; d < sizes_.size(); ++d) count *= is_reduced(d) ? sizes_[d] : 1;
+  return count;
+}
+
+Value Loop::sum(const Value& x) { return total(x, KR_COMBINE_SUM); }
+Value Loop::product(const Value& x) { return total(x, KR_COMBINE_PRODUCT); }
+Value Loop::min(const Value& x) { return total(x, KR_COMBINE_MIN); }
+Value Loop::max(const Value& x) { return total(x, KR_COMBINE_MAX); }
+
+Value Loop::total(const Value& x, kr_combiner combiner) {
+  if (count() > 1) return builder_.accumulate(x, combiner);
+  if (count() == 1) return x;
+  check<IndexError>(combiner <= KR_COMBINE_PRODUCT, "the shape {} has nothing to choose from",
+                    sizes_);
+  return builder_.constant(combiner == KR_COMBINE_SUM ? 0 : 1, x.type());
+}
+
+Dims Loop::elementwise_strides() const {
+  std::vector<Dims> strides;
+  for (const Arg& arg : inputs_of(lowering_)) {
+    if (!arg.is_tensor()) continue;
+    strides.push_back(broadcast_strides(arg.tensor().sizes(), arg.tensor().strides(), sizes_));
+  }
+  return dense_strides(sizes_,
+                       stride_order(sizes_, std::vector<IntList>(strides.begin(), strides.end())));
+}
+
+/// An output's strides over the whole space. Its dimensions of size 1 need not line up.
+Dims Loop::spread(const TensorHandle& output) const {
+  Dims strides(sizes_.size(), 0);
+  int64_t next = 0;
+  for (std::size_t d = 0; d < sizes_.size(); ++d) {
+    if (is_reduced(d) || sizes_[d] == 1) continue;
+    while (output.size(next) == 1) ++next;
+    strides[d] = output.stride(next++);
+  }
+  return strides;
+}
+
+void Loop::store(Span<Value> results) {
+  const Dims sizes = reduced_sizes_.value_or(sizes_);
+  const Dims strides = reduced_sizes_ ? contiguous_strides(sizes) : elementwise_strides();
+  const DType dtype = rule_.result.value_or(dtype_);
+  for (const Value& result : results) {
+    // Only a result that is already rounded to its dtype may be cast further on its way out.
+    const auto casting = widened(dtype) == dtype ? Lowering::kAnyDType : Lowering::kExactDType;
+    const Place output = lowering_.add_output(sizes, strides, dtype, casting);
+    builder_.store(output, spread(output), result.builder() ? cast(result, dtype) : result);
+  }
+  Primitive& primitive =
+      lowering_.primitive.emplace(builder_.finish(count() > 1 ? KR_REDUCE : KR_MAP, sizes_));
+
+  // The reduced dimensions go last; if they hold one element or none, they just go.
+  const auto reorder = [&](Dims& values) {
+    Dims kept;
+    Dims reduced;
+    for (std::size_t d = 0; d < values.size(); ++d)
+      (is_reduced(d) ? reduced : kept).push_back(values[d]);
+    if (primitive.kind == KR_MAP) reduced.clear();
+    primitive.reduced_rank = static_cast<int>(reduced.size());
+    values = join(kept, reduced);
+  };
+  reorder(primitive.sizes);
+  for (Operand& operand : primitive.operands) reorder(operand.strides);
+}
+
+}  // namespace keyrail::program

@@ -1,0 +1,116 @@
+- op: gather(Tensor self, int dim, Tensor index, *, bool sparse_grad=False) -> Tensor
+  lower: lower_gather(lowering, self, dim, index)
+  derivative:
+    self: grad.new_zeros(self.sizes()).scatter_add_(dim, index, grad)
+  samples:
+    - {self: [3, 4], dim: 1, index: {shape: [2, 6], below: 4}}
+    - {self: [5, 2, 3], dim: 0, index: {shape: [4, 2, 3], below: 5}}
+    - {self: [], dim: 0, index: {shape: [], below: 1}}
+
+- op: scatter_.src(Tensor(a!) self, int dim, Tensor index, Tensor src) -> Tensor(a!)
+  lower: lower_scatter(lowering, self, dim, index, src, KR_COMBINE_REPLACE)
+  derivative:
+    self: grad.scatter(dim, index, 0)
+    src: scatter_source_gradient(grad, dim, index, src.sizes())
+  samples: &distinct_places
+    - {self: [3, 4], dim: 1, index: {shape: [2, 2], values: [3, 0, 1, 3]}, src: [3, 3]}
+
+- op: scatter.src(Tensor self, int dim, Tensor index, Tensor src) -> Tensor
+  composite: self.clone().scatter_(dim, index, src)
+  variants: [out]
+  samples: *distinct_places
+
+- op: scatter_.value(Tensor(a!) self, int dim, Tensor index, Scalar value) -> Tensor(a!)
+  composite: self.scatter_(dim, index, full({}, value, self.dtype(), self.device()).expand(index.sizes()))
+  samples: &one_value [{self: [4, 2], dim: 0, index: {shape: [3, 2], below: 4}, value: 7}]
+
+- op: scatter.value(Tensor self, int dim, Tensor index, Scalar value) -> Tensor
+  composite: self.clone().scatter_(dim, index, value)
+  variants: [out]
+  samples: *one_value
+
+- op: scatter_add_(Tensor(a!) self, int dim, Tensor index, Tensor src) -> Tensor(a!)
+  lower: lower_scatter(lowering, self, dim, index, src, KR_COMBINE_SUM)
+  derivative:
+    self: grad
+    src: scatter_source_gradient(grad, dim, index, src.sizes())
+  samples: &colliding_places
+    - {self: [3, 4], dim: 0, index: {shape: [7, 4], below: 3}, src: [7, 4]}
+    - {self: [2, 3], dim: -1, index: {shape: [1, 5], below: 3}, src: [2, 6]}
+
+- op: scatter_add(Tensor self, int dim, Tensor index, Tensor src) -> Tensor
+  composite: self.clone().scatter_add_(dim, index, src)
+  variants: [out]
+  samples: *colliding_places
+
+- op: index_select(Tensor self, int dim, Tensor index) -> Tensor
+  composite: self.gather(dim, index_along(self, dim, index))
+  variants: [out]
+  samples:
+    - {self: [4, 19], dim: 0, index: {shape: [6], below: 4}}
+    - {self: [2, 3, 2], dim: 1, index: {shape: [], below: 3}}
+    - {self: [2, 3], dim: 1, index: {shape: [0], below: 3}}
+
+- op: index_add_(Tensor(a!) self, int dim, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor(a!)
+  composite: compose_index_add
+  samples: &rows [{self: [3, 4], dim: 0, index: {shape: [5], below: 3}, source: [5, 4], alpha: 2}]
+
+- op: index_add(Tensor self, int dim, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor
+  composite: self.clone().index_add_(dim, index, source, alpha)
+  variants: [out]
+  samples: *rows
+
+- op: embedding(Tensor weight, Tensor indices, int padding_idx=-1, bool scale_grad_by_freq=False, bool sparse=False) -> Tensor
+  composite: look_up(weight, indices)
+  derivative:
+    weight: embedding_dense_backward(grad, indices, weight.size(0), padding_idx, scale_grad_by_freq)
+  samples: [{weight: [5, 3], indices: {shape: [2, 4], below: 5}}]
+
+- op: embedding_dense_backward(Tensor grad_output, Tensor indices, int num_weights, int padding_idx, bool scale_grad_by_freq) -> Tensor
+  composite: compose_embedding_backward
+  samples:
+    - {grad_output: [2, 4, 3], indices: {shape: [2, 4], below: 3}, num_weights: 4, padding_idx: 1, scale_grad_by_freq: true}
+
+- op: one_hot(Tensor self, int num_classes=-1) -> Tensor
+  composite: compose_one_hot
+  samples: [{self: {shape: [2, 3], below: 4}, num_classes: 5}, {self: {shape: [4], below: 3}}]
+
+- op: flip(Tensor self, int[] dims) -> Tensor
+  composite: compose_flip
+  derivative:
+    self: grad.flip(dims)
+  samples: [{self: [2, 3, 4], dims: [0, -1]}, {self: [], dims: [0]}]
+
+- op: cat(Tensor[] tensors, int dim=0) -> Tensor
+  composite: compose_cat
+  variants: [out]
+  derivative:
+    tensors: cat_gradient(grad, shape_of(tensors), dim)
+  samples: [{tensors: [[2, 3], [2, 0], [0], [2, 2]], dim: -1}, {tensors: [[1, 2]]}]
+
+- op: stack(Tensor[] tensors, int dim=0) -> Tensor
+  composite: compose_stack
+  variants: [out]
+  samples: [{tensors: [[2, 3], [2, 3]], dim: 1}, {tensors: [[], []]}]
+
+- op: constant_pad_nd(Tensor self, int[] pad, Scalar value=0) -> Tensor
+  composite: compose_pad
+  derivative:
+    self: constant_pad_nd(grad, negated(pad))
+  samples: [{self: [2, 3, 4], pad: [1, -2, 0, 2], value: 3}]
+
+- op: tril(Tensor self, int diagonal=0) -> Tensor
+  map: where(loop.index(-1) - loop.index(-2) <= diagonal, self, 0)
+  variants: [in_place, out]
+  fuse_derivative: false
+  derivative:
+    self: grad.tril(diagonal)
+  samples: &matrices [{self: [3, 4]}, {self: [2, 4, 3], diagonal: -1}]
+
+- op: triu(Tensor self, int diagonal=0) -> Tensor
+  map: where(loop.index(-1) - loop.index(-2) >= diagonal, self, 0)
+  variants: [in_place, out]
+  fuse_derivative: false
+  derivative:
+    self: grad.triu(diagonal)
+  samples: *matrices

@@ -1,0 +1,102 @@
+- op: mm(Tensor self, Tensor mat2) -> Tensor
+  lower: lower_product(lowering, self, mat2, 2)
+  derivative:
+    self: grad.mm(mat2.t())
+    mat2: right_factor_gradient(grad, self, mat2.strides())
+  samples:
+    - {self: [3, 4], mat2: [4, 2]}
+    - {self: [1, 33], mat2: [33, 1]}
+    - {self: [17, 1], mat2: [1, 18]}
+    - {self: [67, 130], mat2: [130, 35]}
+    - {self: [2, 0], mat2: [0, 3]}
+
+- op: bmm(Tensor self, Tensor mat2) -> Tensor
+  lower: lower_product(lowering, self, mat2, 3)
+  derivative: &batched
+    self: matmul(grad, mat2.transpose(-1, -2))
+    mat2: matmul(self.transpose(-1, -2), grad)
+  samples: [{self: [2, 3, 4], mat2: [2, 4, 2]}, {self: [3, 2, 0], mat2: [3, 0, 3]}]
+
+- op: _broadcast_matmul(Tensor self, Tensor mat2) -> Tensor
+  lower: lower_product(lowering, self, mat2, std::nullopt)
+  derivative: *batched
+
+- op: addmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
+  lower: lower_added_product(lowering, self, mat1, mat2, beta, alpha, 2)
+  selects_code: [beta, alpha]
+  variants: [in_place, out]
+  derivative:
+    self: scaled(grad, beta)
+    mat1: scaled(grad.mm(mat2.t()), alpha)
+    mat2: scaled(right_factor_gradient(grad, mat1, mat2.strides()), alpha)
+  samples:
+    - {self: [2], mat1: [3, 4], mat2: [4, 2]}
+    - {self: [3, 2], mat1: [3, 4], mat2: [4, 2], beta: 5, alpha: 2}
+    - {self: [3, 1], mat1: [3, 0], mat2: [0, 2], beta: 2}
+    - {self: [3, 2], mat1: [3, 4], mat2: [4, 2], beta: 0}
+
+- op: baddbmm(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
+  lower: lower_added_product(lowering, self, batch1, batch2, beta, alpha, 3)
+  selects_code: [beta, alpha]
+  variants: [in_place, out]
+  derivative:
+    self: scaled(grad, beta)
+    batch1: scaled(grad.bmm(batch2.transpose(1, 2)), alpha)
+    batch2: scaled(batch1.transpose(1, 2).bmm(grad), alpha)
+  samples: [{self: [2, 3, 2], batch1: [2, 3, 4], batch2: [2, 4, 2], beta: 2, alpha: 7}]
+
+- op: linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor
+  lower: lower_linear
+  derivative:
+    input: matmul(grad, weight)
+    weight: as_rows(grad).t().mm(as_rows(input))
+    bias: grad
+  samples:
+    - {input: [2, 3, 4], weight: [5, 4], bias: [5]}
+    - {input: [4], weight: [2, 4]}
+    - {input: [70, 40], weight: [33, 40], bias: [33]}
+    - {input: [0, 4], weight: [2, 4], bias: [2]}
+
+- op: matmul(Tensor self, Tensor other) -> Tensor
+  composite: compose_matmul
+  variants: [out]
+  samples:
+    - {self: [3], other: [3]}
+    - {self: [3], other: [2, 3, 4]}
+    - {self: [2, 4, 3], other: [3]}
+    - {self: [2, 4, 3], other: [3, 2]}
+    - {self: [2, 1, 4, 3], other: [3, 3, 2]}
+
+- op: mv(Tensor self, Tensor vec) -> Tensor
+  composite: |
+    check(self.dim() == 2 && vec.dim() == 1, "takes a matrix and a vector, not {} and {}", self.sizes(), vec.sizes());
+    return matmul(self, vec);
+  variants: [out]
+  samples: [{self: [2, 3], vec: [3]}]
+
+- op: dot(Tensor self, Tensor tensor) -> Tensor
+  composite: |
+    check(self.dim() == 1 && tensor.dim() == 1, "takes two vectors, not {} and {}", self.sizes(), tensor.sizes());
+    return matmul(self, tensor);
+  variants: [out]
+  samples: [{self: [3], tensor: [3]}]
+
+- op: _attention_forward(Tensor query, Tensor key, Tensor value, Tensor? mask, bool is_causal, float scale) -> (Tensor output, Tensor logsumexp)
+  shape: shape_of_attention(lowering, query, key, value, mask)
+  composite: compose_attention
+  derivative:
+    query, key, value: _attention_backward(grad, query, key, value, mask, output, logsumexp, is_causal, scale)
+  samples:
+    - {query: [2, 2, 3, 4], key: [2, 2, 5, 4], value: [2, 2, 5, 3], mask: [2, 2, 3, 5], is_causal: false, scale: 0.3}
+    - {query: [1, 2, 70, 16], key: [1, 2, 70, 16], value: [1, 2, 70, 16], mask: null, is_causal: true, scale: 0.1}
+
+- op: _attention_backward(Tensor grad_output, Tensor query, Tensor key, Tensor value, Tensor? mask, Tensor output, Tensor logsumexp, bool is_causal, float scale) -> (Tensor, Tensor, Tensor)
+  shape: shape_of_attention_backward(lowering, grad_output, query, key, value, mask, output, logsumexp)
+  composite: attention_gradients(grad_output, query, key, value, mask, is_causal, scale)
+
+- op: scaled_dot_product_attention(Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None, float dropout_p=0.0, bool is_causal=False, *, float? scale=None) -> Tensor
+  composite: compose_scaled_dot_product_attention
+  samples:
+    - {query: [2, 3, 4], key: [2, 5, 4], value: [2, 5, 2], is_causal: true}
+    - {query: [2, 2, 3, 4], key: [2, 1, 5, 4], value: [2, 1, 5, 2], attn_mask: {shape: [3, 5], dtype: bool}, scale: 0.4}
+    - {query: [3, 4], key: [5, 4], value: [5, 2], attn_mask: [3, 5]}

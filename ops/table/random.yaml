@@ -1,0 +1,87 @@
+# The generator's state arrives as two run-time scalars, so one plan serves every draw.
+- op: _uniform_(Tensor(a!) self, Scalar seed, Scalar counter, Scalar from, Scalar to) -> Tensor(a!)
+  map: |
+    const Value value = from + Draw(seed, counter, loop.index()).uniform(loop.dtype()) * (to - from);
+    return where(value < to, value, from);
+  promote: first
+  accepts: floating
+  unconverted: [seed, counter]
+  derivative: none
+  samples: [{seed: 12345678901, counter: 3, from: -1, to: 3}]
+
+- op: _normal_(Tensor(a!) self, Scalar seed, Scalar counter, Scalar mean, Scalar std) -> Tensor(a!)
+  map: mean + std * Draw(seed, counter, loop.index()).normal(loop.dtype())
+  promote: first
+  accepts: floating
+  unconverted: [seed, counter]
+  derivative: none
+  samples: [{seed: -7, counter: 1, mean: 1, std: 2}]
+
+- op: _integers_(Tensor(a!) self, Scalar seed, Scalar counter, Scalar low, Scalar count) -> Tensor(a!)
+  map: low + fmod(Draw(seed, counter, loop.index()).natural(), count)
+  promote: first
+  unconverted: [seed, counter, low, count]
+  derivative: none
+  samples: [{seed: 5, counter: 0, low: 2, count: 90}]
+
+# `threshold` is the probability in units of 2^-24.
+- op: _bernoulli_(Tensor(a!) self, Scalar seed, Scalar counter, Scalar threshold) -> Tensor(a!)
+  map: Draw(seed, counter, loop.index()).bits(24) < cast(threshold, int32)
+  promote: first
+  unconverted: [seed, counter, threshold]
+  derivative: none
+  samples: [{seed: 5, counter: 9, threshold: 7000000}]
+
+- op: uniform_(Tensor(a!) self, float from=0, float to=1, *, Generator? generator=None) -> Tensor(a!)
+  composite: compose_uniform
+  samples: []
+
+- op: normal_(Tensor(a!) self, float mean=0, float std=1, *, Generator? generator=None) -> Tensor(a!)
+  composite: compose_normal
+  samples: []
+
+- op: bernoulli_.float(Tensor(a!) self, float p=0.5, *, Generator? generator=None) -> Tensor(a!)
+  composite: compose_bernoulli
+  samples: []
+
+- op: rand(int[] size, *, ScalarType? dtype=None, Device? device=None, Generator? generator=None) -> Tensor
+  composite: empty(size, dtype, device).uniform_(0, 1, generator)
+  samples: []
+
+- op: randn(int[] size, *, ScalarType? dtype=None, Device? device=None, Generator? generator=None) -> Tensor
+  composite: empty(size, dtype, device).normal_(0, 1, generator)
+  samples: []
+
+- op: rand_like(Tensor self, *, ScalarType? dtype=None, Device? device=None, Generator? generator=None) -> Tensor
+  composite: empty_like(self, dtype, device).uniform_(0, 1, generator)
+  samples: []
+
+- op: randn_like(Tensor self, *, ScalarType? dtype=None, Device? device=None, Generator? generator=None) -> Tensor
+  composite: empty_like(self, dtype, device).normal_(0, 1, generator)
+  samples: []
+
+- op: randint.low(int low, int high, int[] size, *, ScalarType? dtype=None, Device? device=None, Generator? generator=None) -> Tensor
+  composite: compose_randint
+  samples: []
+
+- op: randint(int high, int[] size, *, ScalarType? dtype=None, Device? device=None, Generator? generator=None) -> Tensor
+  composite: randint(0, high, size, dtype, device, generator)
+  samples: []
+
+- op: randperm(int n, *, ScalarType? dtype=None, Device? device=None, Generator? generator=None) -> Tensor
+  composite: randint(INT64_MAX, n, int64, device, generator).argsort().to(dtype.value_or(int64))
+  samples: []
+
+- op: _masked_scale(Tensor self, Tensor mask, Scalar scale) -> Tensor
+  map: self * where(mask, scale, 0)
+  accepts: floating
+  coefficients: [scale]
+  unconverted: [mask]
+  fuse_derivative: false
+  derivative:
+    self: _masked_scale(grad, mask, scale)
+  domain: {mask: bool}
+
+- op: dropout(Tensor input, float p, bool train) -> Tensor
+  composite: compose_dropout
+  samples: [{input: [2, 3], p: 0.5, train: false}, {input: [2, 3], p: 1, train: true}]

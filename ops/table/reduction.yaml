@@ -1,0 +1,189 @@
+- op: sum.dim_IntList(Tensor self, int[]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+  reduce: loop.sum(self)
+  promote: accumulate
+  out_overload: IntList_out
+  derivative:
+    self: spread(grad, self.sizes(), dim, keepdim)
+  samples: &over_dims
+    - {self: [2, 3, 4], dim: [0, -1]}
+    - {self: [3, 1, 4], dim: [1], keepdim: true}
+    - {self: [5, 35], dim: [0]}
+    - {self: [3, 67], dim: [1]}
+    - {self: [0, 3], dim: [1]}
+    - {self: [], dim: [0]}
+
+- op: sum(Tensor self, *, ScalarType? dtype=None) -> Tensor
+  reduce: loop.sum(self)
+  promote: accumulate
+  derivative:
+    self: grad.expand(self.sizes())
+  samples: &over_all [{self: [2, 3]}, {self: [131]}, {self: []}, {self: [2, 0]}]
+
+- op: sum_to_size(Tensor self, int[] size) -> Tensor
+  composite: compose_sum_to_size
+  samples: [{self: [2, 3, 4], size: [3, 1]}]
+
+- op: mean.dim(Tensor self, int[]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+  reduce: loop.sum(self) / loop.count()
+  accepts: floating
+  out_overload: out
+  derivative:
+    self: spread(grad / reduced_count(self.sizes(), dim), self.sizes(), dim, keepdim)
+  samples: *over_dims
+
+- op: mean(Tensor self, *, ScalarType? dtype=None) -> Tensor
+  reduce: loop.sum(self) / loop.count()
+  accepts: floating
+  out_overload: dtype_out
+  derivative:
+    self: (grad / self.numel()).expand(self.sizes())
+  samples: *over_all
+
+- op: prod.dim_int(Tensor self, int dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+  reduce: loop.product(self)
+  promote: accumulate
+  out_overload: int_out
+  derivative:
+    self: spread(grad, self.sizes(), dim, keepdim) * product_of_others(self, dim)
+  samples: &over_one_dim
+    - {self: [3, 4, 2], dim: 1}
+    - {self: [2, 5], dim: -1, keepdim: true}
+    - {self: [], dim: 0}
+
+- op: prod(Tensor self, *, ScalarType? dtype=None) -> Tensor
+  composite: self.flatten().prod(0, false, dtype)
+  samples: [{self: [2, 3]}, {self: [0]}]
+
+- op: amax(Tensor self, int[] dim=[], bool keepdim=False) -> Tensor
+  reduce: loop.max(self)
+  derivative:
+    self: share_among_ties(grad, self, result, dim, keepdim)
+  samples: *over_dims
+
+- op: amin(Tensor self, int[] dim=[], bool keepdim=False) -> Tensor
+  reduce: loop.min(self)
+  derivative:
+    self: share_among_ties(grad, self, result, dim, keepdim)
+  samples: *over_dims
+
+- op: max(Tensor self) -> Tensor
+  composite: self.amax()
+  samples: [{self: [2, 3]}]
+
+- op: min(Tensor self) -> Tensor
+  composite: self.amin()
+  samples: [{self: [2, 3]}]
+
+- op: _first_position(Tensor self, Tensor best, int[] dim, bool keepdim) -> Tensor
+  reduce: loop.min(where((self == best) | isnan(self), loop.index(), loop.count()))
+  result: int64
+  derivative: none
+
+- op: argmax(Tensor self, int? dim=None, bool keepdim=False) -> Tensor
+  composite: _first_position(self, self.detach().amax(as_list(dim), true), as_list(dim), keepdim)
+  samples: &over_optional_dim [{self: [3, 40], dim: 1}, {self: [3, 4], dim: 0, keepdim: true}, {self: [2, 3]}]
+
+- op: argmin(Tensor self, int? dim=None, bool keepdim=False) -> Tensor
+  composite: _first_position(self, self.detach().amin(as_list(dim), true), as_list(dim), keepdim)
+  samples: *over_optional_dim
+
+- op: max.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
+  composite: pick(self, dim, self.argmax(dim, true), keepdim)
+  samples: *over_one_dim
+
+- op: min.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
+  composite: pick(self, dim, self.argmin(dim, true), keepdim)
+  samples: *over_one_dim
+
+- op: any.dim(Tensor self, int dim, bool keepdim=False) -> Tensor
+  reduce: loop.sum(self != 0)
+  result: bool
+  out_overload: out
+  derivative: none
+  samples: *over_one_dim
+
+- op: any(Tensor self) -> Tensor
+  reduce: loop.sum(self != 0)
+  result: bool
+  out_overload: all_out
+  derivative: none
+  samples: *over_all
+
+- op: all.dim(Tensor self, int dim, bool keepdim=False) -> Tensor
+  reduce: loop.product(self != 0)
+  result: bool
+  out_overload: out
+  derivative: none
+  samples: *over_one_dim
+
+- op: all(Tensor self) -> Tensor
+  reduce: loop.product(self != 0)
+  result: bool
+  out_overload: all_out
+  derivative: none
+  samples: *over_all
+
+# Deviations from a mean found beforehand: a mean of squares would cancel.
+- op: _mean_square_deviation(Tensor self, Tensor center, int[] dim, bool keepdim, float correction) -> Tensor
+  reduce: loop.sum(square(self - center)) / std::max(0.0, loop.count() - correction)
+  accepts: floating
+  derivative:
+    self, center: deviation_gradients(grad, self, center, dim, keepdim, correction)
+  samples: [{self: [3, 4], center: [3, 1], dim: [1], keepdim: false, correction: 1}]
+
+- op: var.correction(Tensor self, int[]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor
+  composite: wide_variance(self, dim, correction, keepdim).to(self.dtype())
+  samples: &spread_samples
+    - {self: [3, 4]}
+    - {self: [3, 4, 2], dim: [0, 2], correction: 0, keepdim: true}
+
+# Constant input has a standard deviation whose gradient is 0, not 0 / 0.
+- op: _root_of_variance(Tensor self) -> Tensor
+  map: sqrt(self)
+  accepts: floating
+  derivative:
+    self: where(result == 0, 0, grad / (2 * result))
+  domain: {self: [0.2, 9]}
+
+- op: std.correction(Tensor self, int[]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor
+  composite: _root_of_variance(wide_variance(self, dim, correction, keepdim)).to(self.dtype())
+  samples: *spread_samples
+
+- op: logsumexp(Tensor self, int[] dim, bool keepdim=False) -> Tensor
+  composite: compose_logsumexp
+  samples: *over_dims
+
+- op: _cumsum(Tensor self, int dim) -> Tensor
+  lower: lower_scan(lowering, self, dim, KR_COMBINE_SUM)
+  derivative:
+    self: grad.flip(dim).cumsum(dim).flip(dim)
+
+- op: cumsum(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor
+  composite: _cumsum(self.to(accumulation_dtype(self, dtype)), dim)
+  variants: [in_place, out]
+  samples: [{self: [3, 4, 2], dim: 1}, {self: [2, 70], dim: -1}, {self: [], dim: 0}, {self: [0, 2], dim: 0}]
+
+- op: _cumprod(Tensor self, int dim) -> Tensor
+  lower: lower_scan(lowering, self, dim, KR_COMBINE_PRODUCT)
+  derivative:
+    self: cumprod_gradient(grad, self, result, dim)
+
+- op: cumprod(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor
+  composite: _cumprod(self.to(accumulation_dtype(self, dtype)), dim)
+  variants: [in_place, out]
+  samples: [{self: [2, 5, 2], dim: 1}, {self: [], dim: 0}]
+
+- op: sort(Tensor self, int dim=-1, bool descending=False) -> (Tensor values, Tensor indices)
+  lower: lower_sort
+  out_overload: values
+  derivative:
+    self: zeros_like(grad).scatter_(dim, indices, grad)
+  samples: [{self: [2, 37]}, {self: [4, 3], dim: 0, descending: true}, {self: []}]
+
+- op: argsort(Tensor self, int dim=-1, bool descending=False) -> Tensor
+  composite: std::get<1>(self.sort(dim, descending))
+  samples: [{self: [2, 5]}]
+
+- op: topk(Tensor self, int k, int dim=-1, bool largest=True, bool sorted=True) -> (Tensor values, Tensor indices)
+  composite: top_of(self, k, dim, largest)
+  samples: [{self: [2, 5], k: 2}, {self: [4, 2], k: 3, dim: 0, largest: false}]

@@ -1,0 +1,106 @@
+- op: sqrt(Tensor self) -> Tensor
+  map: sqrt(self)
+  promote: floating
+  derivative:
+    self: grad / (2 * result)
+  domain: {self: [0.2, 9]}
+
+- op: rsqrt(Tensor self) -> Tensor
+  map: 1 / sqrt(self)
+  promote: floating
+  derivative:
+    self: -0.5 * grad * pow(result, 3)
+  domain: {self: [0.2, 9]}
+
+- op: exp(Tensor self) -> Tensor
+  map: exp(self)
+  promote: floating
+  derivative:
+    self: grad * result
+
+- op: expm1(Tensor self) -> Tensor
+  map: expm1(self)
+  promote: floating
+  derivative:
+    self: grad * (result + 1)
+
+- op: log(Tensor self) -> Tensor
+  map: log(self)
+  promote: floating
+  derivative:
+    self: grad / self
+  domain: {self: [0.2, 9]}
+
+- op: log1p(Tensor self) -> Tensor
+  map: log1p(self)
+  promote: floating
+  derivative:
+    self: grad / (self + 1)
+  domain: {self: [-0.8, 9]}
+
+- op: log2(Tensor self) -> Tensor
+  map: log(self) / kLn2
+  promote: floating
+  derivative:
+    self: grad / (self * kLn2)
+  domain: {self: [0.2, 9]}
+
+- op: log10(Tensor self) -> Tensor
+  map: log(self) / kLn10
+  promote: floating
+  derivative:
+    self: grad / (self * kLn10)
+  domain: {self: [0.2, 9]}
+
+- op: sin(Tensor self) -> Tensor
+  map: sin(self)
+  promote: floating
+  derivative:
+    self: grad * cos(self)
+
+- op: cos(Tensor self) -> Tensor
+  map: cos(self)
+  promote: floating
+  derivative:
+    self: -grad * sin(self)
+
+- op: tan(Tensor self) -> Tensor
+  map: sin(self) / cos(self)
+  promote: floating
+  derivative:
+    self: grad * (1 + result * result)
+  domain: {self: [-1.3, 1.3]}
+
+- op: atan(Tensor self) -> Tensor
+  map: atan2(self, 1)
+  promote: floating
+  derivative:
+    self: grad / (1 + self * self)
+
+- op: atan2(Tensor self, Tensor other) -> Tensor
+  map: atan2(self, other)
+  promote: floating
+  derivative:
+    self: grad * other / (self * self + other * other)
+    other: -grad * self / (self * self + other * other)
+  domain: {self: [0.2, 3]}
+
+- op: tanh(Tensor self) -> Tensor
+  map: tanh(self)
+  promote: floating
+  derivative:
+    self: tanh_backward(grad, result)
+
+# An operator of its own, so that each further derivative is one node and not three.
+- op: tanh_backward(Tensor grad_output, Tensor output) -> Tensor
+  map: grad_output * (1 - output * output)
+  accepts: floating
+  derivative:
+    grad_output: tanh_backward(grad, output)
+    output: -2 * grad * grad_output * output
+
+- op: erf(Tensor self) -> Tensor
+  map: erf(self)
+  promote: floating
+  derivative:
+    self: 2 * kInverseRootPi * grad * exp(-(self * self))
