@@ -12,6 +12,10 @@ add_subdirectory(sdk)
 add_subdirectory(backends)
 add_subdirectory(core)
 add_subdirectory(plugins)
+add_subdirectory(dispatcher)
+add_subdirectory(tools/codegen)
+add_subdirectory(ops)
+add_subdirectory(autograd)
 
 add_subdirectory(tools/cli)
 

@@ -1,0 +1,70 @@
+// Derivative formulas that are too long for the table. They are written in operators, so they run
+// on every backend and differentiate again.
+#pragma once
+
+#include <cmath>
+#include <keyrail/autograd/derivative.hpp>
+#include <keyrail/ops/formula_terms.hpp>
+#include <keyrail/ops/ops.hpp>
+
+namespace keyrail::autograd {
+
+/// Tells the generator that a formula reads only the metadata of its argument.
+template <class T>
+const T& shape_of(const T& tensors) {
+  return tensors;
+}
+
+// So that a formula also holds where `with_scalar` has made one of its tensors a number.
+inline Scalar log(Scalar x) { return std::log(x.to<double>()); }
+inline Tensor where(bool condition, Scalar yes, const Tensor& no) {
+  return condition ? full_like(no, yes) : no;
+}
+
+inline Tensor scaled(const Tensor& grad, Scalar factor) {
+  return factor == 1 ? grad : grad * factor;
+}
+
+// layout.cpp
+
+/// Zeros of shape `sizes`, but for `grad` in the part that `view` shows.
+Tensor embed(const Tensor& grad, IntList sizes, auto view) {
+  Tensor whole = grad.new_zeros(sizes);
+  view(whole).copy_(grad);
+  return whole;
+}
+
+/// For any two geometries on one storage, even overlapping ones.
+Tensor strided_gradient(const Tensor& grad, const Geometry& input, const Geometry& output);
+Tensor as_strided_gradient(const Tensor& grad, const Tensor& self, IntList size, IntList stride,
+                           std::optional<int64_t> storage_offset);
+Tensor split_gradient(TensorList grads, IntList sizes, IntList split_sizes, int64_t dim);
+Tensor unbind_gradient(TensorList grads, int64_t dim);
+Tensors cat_gradient(const Tensor& grad, TensorList tensors, int64_t dim);
+Tensor scatter_source_gradient(const Tensor& grad, int64_t dim, const Tensor& index, IntList sizes);
+Dims inverse_permutation(IntList dims);
+Dims negated(IntList values);
+
+/// As a matrix whose rows lie along the last dimension.
+Tensor as_rows(const Tensor& x);
+
+/// In the layout of the factor, which is often a parameter's transpose.
+Tensor right_factor_gradient(const Tensor& grad, const Tensor& left, IntList right_strides);
+
+// reduction.cpp
+
+int64_t reduced_count(IntList sizes, IntList dims);
+
+/// Shows a reduction's result at every element that went into it.
+Tensor spread(const Tensor& reduced, IntList sizes, IntList dims, bool keepdim);
+Tensor share_among_ties(const Tensor& grad, const Tensor& self, const Tensor& best, IntList dims,
+                        bool keepdim);
+std::tuple<Tensor, Tensor> deviation_gradients(const Tensor& grad, const Tensor& self,
+                                               const Tensor& center, IntList dims, bool keepdim,
+                                               double correction);
+
+// Neither divides, so both hold at zeros.
+Tensor product_of_others(const Tensor& self, int64_t dim);
+Tensor cumprod_gradient(const Tensor& grad, const Tensor& self, const Tensor& result, int64_t dim);
+
+}  // namespace keyrail::autograd

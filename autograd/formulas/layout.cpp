@@ -1,0 +1,109 @@
+#include <algorithm>
+
+#include "formulas/formulas.hpp"
+
+namespace keyrail::autograd {
+namespace {
+
+const Tensor& first_defined(TensorList grads) {
+  return *std::ranges::find_if(grads, &Tensor::defined);
+}
+
+Tensor or_zeros(const Tensor& grad, const Tensor& model, IntList sizes) {
+  return grad.defined() ? grad : model.new_zeros({}).expand(sizes);
+}
+
+}  // namespace
+
+Tensor strided_gradient(const Tensor& grad, const Geometry& input, const Geometry& output) {
+  const auto end_of = [](const Geometry& g) { return g.offset + extent_of(g.sizes, g.strides); };
+  const int64_t start = std::min(input.offset, output.offset);
+  const int64_t extent = std::max(end_of(input), end_of(output)) - start;
+  const auto show = [&](const Tensor& flat, const Geometry& g) {
+    return flat.as_strided(g.sizes, g.strides, g.offset - start);
+  };
+  const auto gather_at_addresses = [&](const Tensor& values, const Geometry& g) {
+    if (!may_overlap_itself(g.sizes, g.strides)) {
+      return embed(values, extent, [&](const Tensor& flat) { return show(flat, g); });
+    }
+    const Tensor addresses = show(arange(extent, int64, grad.device()), g);
+    return Tensor(grad.new_zeros(extent).index_add_(0, addresses.flatten(), values.flatten()));
+  };
+  Tensor totals = gather_at_addresses(grad, output);
+  if (may_overlap_itself(input.sizes, input.strides)) {  // elements at one address share its total
+    totals =
+        totals /
+        gather_at_addresses(ones(input.sizes, grad.dtype(), grad.device()), input).clamp_min(1);
+  }
+  return show(totals, input);
+}
+
+Tensor as_strided_gradient(const Tensor& grad, const Tensor& self, IntList size, IntList stride,
+                           std::optional<int64_t> storage_offset) {
+  return strided_gradient(grad, self.impl(),
+                          {size, stride, storage_offset.value_or(self.storage_offset())});
+}
+
+Tensor split_gradient(TensorList grads, IntList sizes, IntList split_sizes, int64_t dim) {
+  const Tensor& model = first_defined(grads);
+  Dims part_sizes = sizes;
+  Tensors parts;
+  for (std::size_t i = 0; i < grads.size(); ++i) {
+    part_sizes[wrap_dim(dim, std::ssize(sizes))] = split_sizes[i];
+    parts.push_back(or_zeros(grads[i], model, part_sizes));
+  }
+  return cat(parts, dim);
+}
+
+Tensor unbind_gradient(TensorList grads, int64_t dim) {
+  const Tensor& model = first_defined(grads);
+  Tensors parts;
+  for (const Tensor& grad : grads) parts.push_back(or_zeros(grad, model, model.sizes()));
+  return stack(parts, dim);
+}
+
+Tensors cat_gradient(const Tensor& grad, TensorList tensors, int64_t dim) {
+  Tensors grads;
+  int64_t start = 0;
+  for (const Tensor& part : tensors) {
+    if (part.dim() == 1 && part.numel() == 0) {
+      grads.push_back(grad.new_zeros({0}));
+    } else {
+      grads.push_back(grad.narrow(dim, start, part.size(dim)));
+      start += part.size(dim);
+    }
+  }
+  return grads;
+}
+
+Tensor scatter_source_gradient(const Tensor& grad, int64_t dim, const Tensor& index,
+                               IntList sizes) {
+  if (index.numel() == 0) return grad.new_zeros(sizes);
+  Tensor used = grad.gather(dim, index);
+  if (used.numel() == element_count(sizes)) return used.view(sizes);
+  return embed(used, sizes, [&](const Tensor& whole) {
+    return whole.as_strided(used.sizes(), whole.strides().first(used.dim()));
+  });
+}
+
+Dims inverse_permutation(IntList dims) {
+  Dims inverse = dims;
+  for (int64_t i = 0; i < std::ssize(dims); ++i) inverse[wrap_dim(dims[i], std::ssize(dims))] = i;
+  return inverse;
+}
+
+Dims negated(IntList values) {
+  Dims result;
+  for (const int64_t value : values) result.push_back(-value);
+  return result;
+}
+
+Tensor as_rows(const Tensor& x) {
+  return x.dim() == 2 ? x : x.reshape({element_count(x.sizes().drop_last(1)), x.size(-1)});
+}
+
+Tensor right_factor_gradient(const Tensor& grad, const Tensor& left, IntList right_strides) {
+  return right_strides[0] < right_strides[1] ? grad.t().mm(left).t() : left.t().mm(grad);
+}
+
+}  // namespace keyrail::autograd

@@ -1,0 +1,72 @@
+#include <algorithm>
+
+#include "formulas/formulas.hpp"
+
+namespace keyrail::autograd {
+namespace {
+
+std::uint64_t reduced_dims(IntList sizes, IntList dims) {
+  return dims.empty() ? ~0ULL : dim_mask(dims, std::ssize(sizes));
+}
+
+Tensor with_kept_dims(const Tensor& reduced, IntList sizes, IntList dims, bool keepdim) {
+  if (keepdim) return reduced;
+  const std::uint64_t mask = reduced_dims(sizes, dims);
+  Dims kept = sizes;
+  for (std::size_t d = 0; d < sizes.size(); ++d) kept[d] = (mask >> d & 1) != 0 ? 1 : sizes[d];
+  return reduced.view(kept);
+}
+
+/// Element i becomes element i + `distance`; `fill` takes the places that fall empty.
+Tensor shifted(const Tensor& x, int64_t dim, int64_t distance, Scalar fill) {
+  return constant_pad_nd(x.transpose(dim, -1), {distance, -distance}, fill).transpose(dim, -1);
+}
+
+}  // namespace
+
+int64_t reduced_count(IntList sizes, IntList dims) {
+  const std::uint64_t mask = reduced_dims(sizes, dims);
+  int64_t count = 1;
+  for (std::size_t d = 0; d < sizes.size(); ++d) count *= (mask >> d & 1) != 0 ? sizes[d] : 1;
+  return count;
+}
+
+Tensor spread(const Tensor& reduced, IntList sizes, IntList dims, bool keepdim) {
+  return with_kept_dims(reduced, sizes, dims, keepdim).expand(sizes);
+}
+
+Tensor share_among_ties(const Tensor& grad, const Tensor& self, const Tensor& best, IntList dims,
+                        bool keepdim) {
+  const Tensor ties = (self == with_kept_dims(best, self.sizes(), dims, keepdim)) | self.isnan();
+  return where(ties, with_kept_dims(grad, self.sizes(), dims, keepdim) / ties.sum(dims, true), 0);
+}
+
+std::tuple<Tensor, Tensor> deviation_gradients(const Tensor& grad, const Tensor& self,
+                                               const Tensor& center, IntList dims, bool keepdim,
+                                               double correction) {
+  const double freedom =
+      std::max(0.0, static_cast<double>(reduced_count(self.sizes(), dims)) - correction);
+  const Tensor slope =
+      with_kept_dims(grad, self.sizes(), dims, keepdim) * (2 / freedom) * (self - center);
+  return {slope, -slope.sum_to_size(center.sizes())};
+}
+
+Tensor product_of_others(const Tensor& self, int64_t dim) {
+  if (self.dim() == 0) return ones_like(self);
+  const auto product_before = [&](const Tensor& x) { return shifted(x, dim, 1, 1).cumprod(dim); };
+  return product_before(self) * product_before(self.flip(dim)).flip(dim);
+}
+
+Tensor cumprod_gradient(const Tensor& grad, const Tensor& self, const Tensor& result, int64_t dim) {
+  if (self.dim() == 0) return grad;
+  // Solves total[i] = grad[i] + self[i + 1] * total[i + 1], doubling the reach at each step.
+  Tensor total = grad;
+  Tensor factor = shifted(self, dim, -1, 0);
+  for (int64_t reach = 1; reach < self.size(dim); reach *= 2) {
+    total = total.addcmul(factor, shifted(total, dim, -reach, 0));
+    factor = factor * shifted(factor, dim, -reach, 0);
+  }
+  return total * shifted(result, dim, 1, 1);
+}
+
+}  // namespace keyrail::autograd

@@ -1,0 +1,86 @@
+// Ties tensors to nodes, and keeps a view and its base in step when either is written.
+#include <keyrail/autograd/node.hpp>
+
+#include "formulas/formulas.hpp"
+
+namespace keyrail::autograd {
+namespace {
+
+/// `set_data` can part a base from its views.
+bool is_live_view(const TensorImpl& tensor) {
+  return tensor.base && tensor.base->storage.get() == tensor.storage.get();
+}
+
+class ViewNode : public Node {
+ public:
+  explicit ViewNode(const TensorImpl& view) : view_(view), base_(*view.base) {}
+
+ protected:
+  Geometry view_;
+  Geometry base_;
+};
+
+/// Whatever chain of views made the tensor, as one step from the base.
+class ViewRead final : public ViewNode {
+ public:
+  using ViewNode::ViewNode;
+
+  std::string_view name() const override { return "a view"; }
+
+  void apply(const Step& step) override {
+    step.input_grads[0] = strided_gradient(step.grads[0], base_, view_);
+  }
+};
+
+/// The base after a write to its view. Edges: the base before, and the view after.
+class ViewWrite final : public ViewNode {
+ public:
+  using ViewNode::ViewNode;
+
+  std::string_view name() const override { return "a write to a view"; }
+
+  void apply(const Step& step) override {
+    const Tensor& grad = step.grads[0];
+    const Tensor whole =
+        empty_strided(base_.sizes, base_.strides, grad.dtype(), grad.device()).copy_(grad);
+    const Tensor part = whole.as_strided(view_.sizes, view_.strides, view_.offset - base_.offset);
+    if (step.wanted[1]) step.input_grads[1] = part.clone();
+    if (step.wanted[0]) {
+      part.zero_();
+      step.input_grads[0] = whole;
+    }
+  }
+};
+
+}  // namespace
+
+Edge edge_of(TensorImpl& tensor) {
+  if (!requires_grad(tensor)) return {};
+  if (is_live_view(tensor) &&
+      (!tensor.history || tensor.history_version != tensor.storage->version())) {
+    auto node = make_ref<ViewRead>(tensor);
+    node->edges.push_back(edge_of(*tensor.base));
+    node->add_output(tensor);
+    set_history(tensor, {std::move(node)});
+  }
+  return {Ref<Node>::share(static_cast<Node*>(tensor.history.get())), tensor.history_output};
+}
+
+void set_history(TensorImpl& tensor, Edge edge) {
+  tensor.history = std::move(edge.node);
+  tensor.history_output = edge.output;
+  tensor.history_version = tensor.storage->version();
+  tensor.keys |= KeySet(Key::kAutograd).bits();
+}
+
+void rewrite_history(TensorImpl& tensor, Edge edge) {
+  if (!is_live_view(tensor)) return set_history(tensor, std::move(edge));
+  auto node = make_ref<ViewWrite>(tensor);
+  node->edges.push_back(edge_of(*tensor.base));
+  node->edges.push_back(std::move(edge));
+  node->add_output(*tensor.base);
+  set_history(*tensor.base, {std::move(node)});
+  tensor.history = {};  // its next use reads it from the base
+}
+
+}  // namespace keyrail::autograd

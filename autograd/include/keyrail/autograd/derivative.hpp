@@ -1,0 +1,65 @@
+// How an operator's derivative is described. The generator writes these from the table; for an
+// operator defined at run time, pass one to Operator::set_derivative.
+#pragma once
+
+#include <keyrail/autograd/node.hpp>
+#include <keyrail/ops/boxing.hpp>
+
+namespace keyrail::autograd {
+
+class Backward;
+class OperatorNode;
+
+struct Derivative {
+  /// An argument that has a gradient, and what computing that gradient reads. Only that is saved,
+  /// and only if the argument requires grad.
+  struct Input {
+    int position;
+    std::uint32_t arguments;  ///< a mask; of the tensors among them only the metadata is kept,
+    std::uint32_t values;     ///< unless they are in this mask too
+    std::uint32_t results;
+  };
+
+  /// None means that the results are constants. A list of tensors must be the only one.
+  Span<Input> inputs = {};
+  void (*backward)(Backward& backward) = nullptr;
+
+  /// Otherwise only the first result has a gradient.
+  bool has_all_results = false;
+};
+
+/// What a derivative's formulas read and write. `input` counts in Derivative::inputs.
+class Backward {
+ public:
+  Backward(OperatorNode& node, const Step& step) : node_(node), step_(step) {}
+
+  TensorList grads() const { return step_.grads; }
+  bool is_recorded() const { return step_.is_recorded; }
+
+  /// Whether any of `count` inputs from `input` on needs its gradient.
+  bool needs(int input, int count = 1) const {
+    return count > 0 && (step_.wanted[input] || needs(input + 1, count - 1));
+  }
+  IntList input_sizes(int input) const;
+
+  /// Saved arguments by position. These throw if a tensor has been changed or freed since.
+  const Arg& arg(int position) const;
+  Tensor tensor(int position) const;
+  Tensors tensors(int position) const;
+  Tensor result(int index) const;
+
+  void give(int input, Tensor grad) const { step_.input_grads[input] = std::move(grad); }
+  void give(int input, Tensors grads) const {
+    for (Tensor& grad : grads) give(input++, std::move(grad));
+  }
+  template <class... T>
+  void give(int input, std::tuple<T...> grads) const {
+    std::apply([&](T&... grad) { (give(input++, std::move(grad)), ...); }, grads);
+  }
+
+ private:
+  OperatorNode& node_;
+  const Step& step_;
+};
+
+}  // namespace keyrail::autograd

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <functional>
+#include <keyrail/dispatcher/keys.hpp>
+#include <keyrail/ops/tensor.hpp>
+#include <memory>
+
+namespace keyrail::autograd {
+
+class Node;
+
+/// Where a tensor's gradient goes: one output of the node that made it. Null if it needs none.
+struct Edge {
+  Ref<Node> node;
+  std::uint32_t output = 0;
+};
+
+/// One node's turn in a backward pass.
+struct Step {
+  TensorList grads;     ///< per output; some may be undefined, which means zero, but not all
+  const bool* wanted;   ///< per edge
+  Tensor* input_grads;  ///< per edge; the executor sums over broadcasts, and casts and moves
+  bool is_recorded;     ///< this pass will itself be differentiated
+};
+
+/// An operation in the backward graph. It holds no tensor that has history, so there is no cycle.
+class Node : public History {
+ public:
+  struct Output {
+    Dims sizes;
+    DType dtype;
+    Device device;
+  };
+  struct Hook {
+    std::uint32_t output;
+    std::function<Tensor(const Tensor&)> function;
+  };
+
+  virtual std::string_view name() const = 0;
+  virtual bool is_leaf() const { return false; }
+  virtual void apply(const Step& step) = 0;
+  virtual void release_saved() {}
+
+  /// Frees a chain of any length without recursion.
+  void destroy() noexcept final;
+
+  void add_output(const TensorImpl& tensor) {
+    outputs.push_back({tensor.sizes, tensor.dtype, tensor.device});
+  }
+
+  SmallVector<Edge, 2> edges;
+  SmallVector<Output, 1> outputs;
+  std::vector<Hook> hooks;
+
+ private:
+  Node* next_to_free_ = nullptr;
+};
+
+inline bool requires_grad(const TensorImpl& tensor) { return keys_of(tensor).has(Key::kAutograd); }
+
+/// Brings a view's history up to date first, if its base has been written.
+Edge edge_of(TensorImpl& tensor);
+
+void set_history(TensorImpl& tensor, Edge edge);
+
+/// After `edge`'s node has written `tensor` in place. A view hands the new history to its base.
+void rewrite_history(TensorImpl& tensor, Edge edge);
+
+/// Whether no one else can see the tensor's elements, so that they may be overwritten or kept.
+inline bool is_disposable(const TensorImpl& tensor) {
+  return tensor.is_unique() && tensor.storage->is_unique() && !tensor.storage->is_borrowed() &&
+         !tensor.history;
+}
+
+}  // namespace keyrail::autograd

@@ -1,0 +1,55 @@
+#include "schedule.hpp"
+
+#include <algorithm>
+#include <boost/graph/compressed_sparse_row_graph.hpp>
+#include <boost/graph/topological_sort.hpp>
+
+namespace keyrail::autograd {
+
+Schedule::Schedule(Span<Edge> roots, std::optional<Span<Edge>> targets) {
+  for (const Edge& root : roots) discover(root.node.get(), true);
+  std::vector<std::pair<int, int>> arcs;
+  for (std::size_t vertex = 0; vertex < nodes_.size(); ++vertex) {  // grows as it goes
+    first_edge_.push_back(next_.size());
+    for (const Edge& edge : nodes_[vertex]->edges) {
+      // A node with one reference cannot be met again, nor be a target, so it needs no look-up.
+      next_.push_back(edge.node ? discover(edge.node.get(), !edge.node->is_unique()) : kNone);
+      if (edge.node) arcs.emplace_back(vertex, next_.back());
+    }
+  }
+  using Graph = boost::compressed_sparse_row_graph<boost::directedS>;
+  const Graph graph(boost::edges_are_sorted, arcs.begin(), arcs.end(), nodes_.size(), arcs.size());
+  order_.reserve(nodes_.size());
+  boost::topological_sort(graph, std::back_inserter(order_));
+  if (targets) keep_what_leads_to(*targets);
+  std::ranges::reverse(order_);
+}
+
+int Schedule::discover(Node* node, bool remember) {
+  const int fresh = static_cast<int>(nodes_.size());
+  const int vertex = remember ? vertices_.try_emplace(node, fresh).first->second : fresh;
+  if (vertex == fresh) nodes_.push_back(node);
+  return vertex;
+}
+
+int Schedule::vertex_of(const Node& node) const {
+  const auto found = vertices_.find(&node);
+  return found != vertices_.end() ? found->second : kNone;
+}
+
+void Schedule::keep_what_leads_to(Span<Edge> targets) {
+  std::vector<bool> needed(nodes_.size());
+  for (const Edge& target : targets) {
+    if (const int vertex = vertex_of(*target.node); vertex != kNone) needed[vertex] = true;
+  }
+  for (const int vertex : order_) {  // still sinks first
+    for (std::size_t i = 0; i < nodes_[vertex]->edges.size(); ++i) {
+      int& next = next_[first_edge_[vertex] + i];
+      if (next != kNone && !needed[next]) next = kNone;
+      if (next != kNone) needed[vertex] = true;
+    }
+  }
+  std::erase_if(order_, [&](int vertex) { return !needed[vertex]; });
+}
+
+}  // namespace keyrail::autograd
