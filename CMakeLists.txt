@@ -16,6 +16,7 @@ add_subdirectory(dispatcher)
 add_subdirectory(tools/codegen)
 add_subdirectory(ops)
 add_subdirectory(autograd)
+add_subdirectory(nn)
 
 add_subdirectory(tools/cli)
 
