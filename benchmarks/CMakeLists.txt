@@ -1,0 +1,9 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+
+add_executable(keyrail-bench main.cpp calls.cpp steps.cpp workloads.cpp)
+target_link_libraries(keyrail-bench PRIVATE keyrail::keyrail CLI11::CLI11 fmt::fmt)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)  # CLI11 is slow to optimize
+
+add_executable(three_lines three_lines.cpp)
+target_link_libraries(three_lines PRIVATE keyrail::keyrail)

@@ -1,0 +1,20 @@
+// The subcommands of keyrail-bench.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace bench {
+
+std::vector<std::string> workload_names();
+
+void time_calls(bool json);
+void time_steps(const std::vector<std::string>& workloads, bool json);
+
+/// Trains from the parameters ("0", "1" ...) and data in a safetensors file; a loss per line.
+void print_losses(const std::string& workload, const std::string& start_file, int steps);
+
+/// How many MiB the peak resident memory grows after start-up.
+void print_memory_growth(const std::string& workload, int steps);
+
+}  // namespace bench

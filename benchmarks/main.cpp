@@ -1,0 +1,42 @@
+#include <CLI/CLI.hpp>
+#include <keyrail/core/check.hpp>
+
+#include "commands.hpp"
+
+int main(int argc, char** argv) try {
+  CLI::App app("Times Keyrail on the work that benchmarks/peers does in other libraries.");
+  app.failure_message(CLI::FailureMessage::help);
+  app.require_subcommand(1);
+  const CLI::IsMember is_workload(bench::workload_names());
+  std::vector<std::string> workloads = bench::workload_names();
+  std::string workload;
+  std::string file;
+  bool json = false;
+  int step_count = 10;
+
+  CLI::App& calls = *app.add_subcommand("calls", "Nanoseconds per call on tiny tensors");
+  calls.callback([&] { bench::time_calls(json); });
+
+  CLI::App& steps = *app.add_subcommand("steps", "Milliseconds per training step");
+  steps.add_option("workloads", workloads, "All unless given")->check(is_workload);
+  steps.callback([&] { bench::time_steps(workloads, json); });
+
+  CLI::App& losses = *app.add_subcommand("losses", "The loss of each step from a given start");
+  losses.callback([&] { bench::print_losses(workload, file, step_count); });
+
+  CLI::App& memory = *app.add_subcommand("memory", "MiB that training adds to the peak");
+  memory.callback([&] { bench::print_memory_growth(workload, step_count); });
+
+  for (CLI::App* timed : {&calls, &steps}) timed->add_flag("--json", json, "One object per line");
+  for (CLI::App* trained : {&losses, &memory}) {
+    trained->add_option("workload", workload)->required()->check(is_workload);
+    trained->add_option("--steps", step_count)->capture_default_str()->check(CLI::PositiveNumber);
+  }
+  losses.add_option("file", file, "Parameters and data, as safetensors")->required();
+
+  CLI11_PARSE(app, argc, argv);
+  return 0;
+} catch (const std::exception& error) {
+  keyrail::warn(error.what());
+  return 1;
+}

@@ -1,0 +1,88 @@
+// Training the workloads: for time, for losses and for memory.
+#include <fmt/core.h>
+
+#include <fstream>
+#include <keyrail/keyrail.hpp>
+
+#include "commands.hpp"
+#include "timing.hpp"
+#include "workloads.hpp"
+
+namespace bench {
+namespace {
+
+namespace kr = keyrail;
+
+struct Training {
+  explicit Training(std::string_view name) : workload(make_workload(name)) {}
+
+  kr::Tensor step() {
+    optimizer.zero_grad();
+    kr::Tensor loss = workload->loss();
+    loss.backward();
+    optimizer.step();
+    return loss;
+  }
+
+  std::unique_ptr<Workload> workload;
+  kr::optim::Adam optimizer{workload->parameters(), {.lr = 1e-4}};
+};
+
+/// Unlike getrusage's figure, this one does not start from the parent process's.
+double peak_resident_mib() {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "VmHWM:") continue;
+  double kib = 0;
+  status >> kib;
+  return kib / 1024;
+}
+
+}  // namespace
+
+void time_steps(const std::vector<std::string>& workloads, bool json) {
+  const std::string device = to_string(kr::default_device());
+  if (!json) fmt::print("{:12}{:>14}{:>16}\n", "on " + device, "ms per step", "first step, s");
+  for (const std::string& name : workloads) {
+    Training training(name);
+    const auto step = [&] { training.step(); };
+    const double first = mean_seconds(1, step);
+    const int steps = std::max(2, static_cast<int>(0.25 / mean_seconds(5, step)));
+    const double ms = 1e3 * median_seconds(steps, step);
+    if (json) {
+      fmt::print(R"({{"workload": "{}", "device": "{}", "ms": {:.4f}, "first_step_s": {:.3f}}})"
+                 "\n",
+                 name, device, ms, first);
+    } else {
+      fmt::print("{:12}{:14.4f}{:16.3f}\n", name, ms, first);
+    }
+    std::fflush(stdout);
+  }
+}
+
+void print_losses(const std::string& workload, const std::string& start_file, int steps) {
+  Training training(workload);
+  const std::vector<kr::nn::NamedTensor> parameters = training.workload->named_parameters();
+  kr::StateDict start = kr::load_safetensors(start_file).tensors;
+  for (std::size_t position = 0; position < parameters.size(); ++position) {
+    const auto numbered = start.extract(std::to_string(position));
+    start[parameters[position].name] = numbered ? numbered.mapped() : kr::Tensor();
+  }
+  start.merge(training.workload->state_dict());  // running statistics start the same everywhere
+  training.workload->load_state_dict(start);
+  for (int step = 0; step < steps; ++step) fmt::print("{}\n", training.step().item<double>());
+}
+
+void print_memory_growth(const std::string& workload, int steps) {
+  // Start-up ends with one step on one number, which loads whatever is loaded on first use.
+  const kr::Tensor number = kr::ones({1}).requires_grad_();
+  number.sum().backward();
+  kr::optim::Adam({number}).step();
+  const double at_start = peak_resident_mib();
+
+  Training training(workload);
+  for (int step = 0; step < steps; ++step) training.step();
+  fmt::print("{:.1f}\n", peak_resident_mib() - at_start);
+}
+
+}  // namespace bench
