@@ -21,6 +21,7 @@ add_subdirectory(nn)
 add_subdirectory(tools/cli)
 
 if(KEYRAIL_DEVELOPER)
+  add_subdirectory(examples)
   add_subdirectory(benchmarks)
   enable_testing()
   add_subdirectory(tests)

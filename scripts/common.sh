@@ -4,7 +4,7 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 build_packages=(
-  g++ cmake ninja-build ccache
+  g++ cmake ninja-build ccache pkg-config
   libboost-dev libboost-graph-dev libfmt-dev libtomlplusplus-dev libyaml-cpp-dev
   nlohmann-json3-dev libcli11-dev zlib1g-dev
   libdnnl-dev ocl-icd-opencl-dev libhwy-dev libsleef-dev
