@@ -39,11 +39,13 @@ class CpuDevice final : public sdk::Device {
   }
 };
 
-/// Leaves every type but float32 to the host's decomposition.
+/// Leaves to the host's decomposition every type that does not widen to float32.
 template <sdk::KernelPtr (*kPrepare)(const sdk::Call&)>
 sdk::KernelPtr on_floats(sdk::Device& /*device*/, const sdk::Call& call) {
-  const bool floats = call.tensor(0).dtype == KR_FLOAT32 && call.output(0).dtype == KR_FLOAT32;
-  return floats ? kPrepare(call) : nullptr;
+  const auto is_float = [](const sdk::Tensor& each) {
+    return sdk::widened(each.dtype) == KR_FLOAT32;
+  };
+  return is_float(call.tensor(0)) && is_float(call.output(0)) ? kPrepare(call) : nullptr;
 }
 
 constexpr auto kOperators = std::to_array<sdk::Operator>({

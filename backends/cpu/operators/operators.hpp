@@ -1,5 +1,5 @@
 // Native kernels for the operators whose decompositions would be slow or large. Each takes a call
-// whose first argument and first result are float32, and may decline it.
+// whose first argument and first result widen to float32, and may decline it.
 #pragma once
 
 #include <keyrail/sdk/kernel.hpp>
