@@ -56,6 +56,8 @@ function(keyrail_cpu_add_isa isa)
   # A register is read as whatever type its instruction wants. The loops are unrolled by hand.
   target_compile_options(${target} PRIVATE
     -fno-strict-aliasing $<$<NOT:$<CONFIG:Debug>>:-O2> ${ARGN})
+  # Some loops that are offered for vectorizing, such as division, have no vector form.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
   set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden)
   target_link_libraries(keyrail_cpu PRIVATE $<TARGET_OBJECTS:${target}>)
   add_dependencies(keyrail_cpu ${target})

@@ -13,6 +13,11 @@ namespace {
 struct PlainEpilogue {
   int output = -1;
   int addend = -1;
+
+  /// Whether Gemm can write vectors along this dimension.
+  bool runs_along(const Dimension& dim) const {
+    return dim.size == 1 || (dim.strides[output] == 1 && (addend < 0 || dim.strides[addend] <= 1));
+  }
 };
 
 std::optional<PlainEpilogue> plain_epilogue(const kr_primitive& primitive, kr_dtype type) {
@@ -33,12 +38,26 @@ std::optional<PlainEpilogue> plain_epilogue(const kr_primitive& primitive, kr_dt
   return std::nullopt;
 }
 
+/// Vectors run along N. Transposing the whole product puts M there.
+bool is_better_transposed(const Space& space, const std::optional<PlainEpilogue>& plain) {
+  const Dimension& m = space.dims[space.rank() - 3];
+  const Dimension& n = space.dims[space.rank() - 2];
+  const int64_t depth = space.dims.back().size;
+  // A few rows do not repay transposing a large factor: it is cheaper to transpose those rows.
+  const auto is_wasteful = [&](const Dimension& rows, const Dimension& columns, int factor) {
+    return rows.size <= 16 && columns.size >= 64 && depth >= 128 && columns.strides[factor] > 1;
+  };
+  if (is_wasteful(m, n, 1)) return true;
+  if (is_wasteful(n, m, 0)) return false;
+  if (n.size == 1) return m.size > 1;
+  return plain && !plain->runs_along(n) && plain->runs_along(m);
+}
+
 /// Folds batches that share operand 1 into M, which makes fewer and larger products.
 void merge_batches(Space& space) {
   Space rows = space.slice(0, space.rank() - 2);
-  const int64_t m = rows.dims.back().size;
   rows.merge();
-  if (m == 1 && rows.dims.back().strides[1] != 0) return;
+  if (rows.dims.back().strides[1] != 0) return;
   space.dims.erase(space.dims.begin(), space.dims.end() - 2);
   space.dims.insert(space.dims.begin(), rows.dims.begin(), rows.dims.end());
 }
@@ -48,24 +67,16 @@ class MatmulKernel final : public ScratchKernel {
  public:
   MatmulKernel(const kr_primitive& primitive, Space space, kr_dtype type)
       : total_slot_(space.operand_count()) {
+    merge_batches(space);
     factors_ = {widen(space, 0, type), widen(space, 1, type)};
-    const int m = space.rank() - 3;
-    const int n = m + 1;
+    const int n = space.rank() - 2;
     const std::optional<PlainEpilogue> plain = plain_epilogue(primitive, type);
-    const auto fits_along = [&](int d) {
-      const std::vector<int64_t>& strides = space.dims[d].strides;
-      return plain &&
-             (space.dims[d].size == 1 ||
-              (strides[plain->output] == 1 && (plain->addend < 0 || strides[plain->addend] <= 1)));
-    };
-    // Vectors run along N. Transposing the whole product puts M there if that suits better.
-    const bool column = space.dims[n].size == 1 && space.dims[m].size > 1;
-    if (fits_along(m) ? column || !fits_along(n) : column && !plain) {
-      std::swap(space.dims[m], space.dims[n]);
+    transposed_ = is_better_transposed(space, plain);
+    if (transposed_) {
+      std::swap(space.dims[n - 1], space.dims[n]);
       std::swap(factors_[0], factors_[1]);
-      transposed_ = true;
     }
-    if (fits_along(n)) {
+    if (plain && plain->runs_along(space.dims[n])) {
       plain_ = *plain;
     } else {
       add_epilogue(primitive, space, type);
@@ -118,7 +129,6 @@ class MatmulKernel final : public ScratchKernel {
       Dimension& picked = result.dims.emplace_back(Dimension{dim.size, {}});
       for (const int slot : slots) picked.strides.push_back(slot < 0 ? 0 : dim.strides[slot]);
     }
-    merge_batches(result);
     return result;
   }
 
@@ -129,7 +139,7 @@ class MatmulKernel final : public ScratchKernel {
   }
 
   int total_slot_;
-  bool transposed_ = false;
+  bool transposed_;
   PlainEpilogue plain_;
   Region totals_;
   std::optional<Gemm<T>> gemm_;
