@@ -27,7 +27,7 @@ int thread_limit();
 
 /// How many threads a job repays. Its `work` counts elements read, written or operated on.
 inline int useful_threads(int64_t work) {
-  constexpr int64_t kWorkPerThread = 64 * 1024;
+  constexpr int64_t kWorkPerThread = 128 * 1024;  // about what waking the team costs
   return static_cast<int>(std::clamp<int64_t>(work / kWorkPerThread, 1, thread_limit()));
 }
 

@@ -5,17 +5,20 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <filesystem>
 #include <list>
 #include <stdexcept>
+#include <utility>
 
 #include "cpu/reference.hpp"
 
 namespace keyrail::test {
 namespace {
 
-std::atomic<int> thread_count = 2;
+// Plugins start with more threads than they are then given, so that a test can ask for any number.
+constexpr int kMostThreads = 5;
+thread_local int thread_count = 2;
+thread_local int threads_at_launch = 2;
 
 Outcome outcome_of(kr_status status) {
   return {status.code, status.message == nullptr ? "" : status.message};
@@ -93,9 +96,11 @@ Plugin::Plugin(const char* key, const char* value) : table_(load_copy()) {
   // The plugin may keep these for as long as the process lives.
   static std::list<std::pair<kr_option, kr_host>> hosts;
   auto& [option, host] = hosts.emplace_back(kr_option{key, value}, kr_host{});
-  host = {sizeof host, KR_ABI_VERSION, 1, &option, [] { return thread_count.load(); }};
+  host = {sizeof host, KR_ABI_VERSION, 1, &option, [] { return thread_count; }};
   std::int32_t devices = 0;
+  const int usual = std::exchange(thread_count, kMostThreads);
   started_ = outcome_of(table_->start(&host, &devices));
+  thread_count = usual;
   if (started_.code == KR_OK) started_ = outcome_of(table_->open_device(0, &device_));
 }
 
@@ -134,7 +139,9 @@ Outcome Plugin::launch(const kr_prepared& prepared, const std::vector<kr_buffer>
   const auto lead =
       static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(memory.data()) % KR_ALIGNMENT);
   const kr_launch launch{sizeof(kr_launch), buffers.data(), scalars, {memory.data(), lead}};
+  const int usual = std::exchange(thread_count, threads_at_launch);
   Outcome outcome = outcome_of(table_->launch(prepared.kernel, nullptr, &launch));
+  thread_count = usual;
   table_->release(prepared.kernel);
   EXPECT_TRUE(std::all_of(memory.begin() + lead + prepared.scratch_bytes, memory.end(),
                           [](unsigned char byte) { return byte == kNotANumber; }));
@@ -153,7 +160,14 @@ const std::vector<Plugin>& plugins() {
   return all;
 }
 
-void set_thread_count(int count) { thread_count = count; }
+void for_each_thread_count(const std::function<void()>& body) {
+  for (const auto& [at_prepare, at_launch] :
+       {std::pair(3, 1), std::pair(1, kMostThreads), std::pair(2, 2)}) {
+    thread_count = at_prepare;
+    threads_at_launch = at_launch;
+    body();
+  }
+}
 
 void expect_as_reference(const Job& job, double ulps) {
   Job expected = job;

@@ -128,8 +128,8 @@ class Plugin {
 /// One plugin for each instruction set that this processor has, the fastest last.
 const std::vector<Plugin>& plugins();
 
-/// What the plugins' host answers when asked for the thread count.
-void set_thread_count(int count);
+/// Runs `body` with several thread counts, which also change between preparing and launching.
+void for_each_thread_count(const std::function<void()>& body);
 
 /// Expects each plugin to leave in every operand what the plain loops of reference.hpp do.
 void expect_as_reference(const Job& job, double ulps = 0);

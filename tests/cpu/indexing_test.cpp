@@ -12,7 +12,7 @@ namespace {
 kr_dtype any_dtype() { return static_cast<kr_dtype>(random_integer(0, KR_DTYPE_COUNT - 1)); }
 
 Sizes any_sizes(int round) {
-  if (round % 40 == 0) return pick<Sizes>({{150, 600}, {3, 90, 100}, {40000}});
+  if (round % 40 == 0) return pick<Sizes>({{150, 600}, {3, 90, 100}, {40000}, {2, 40000}});
   return pick<Sizes>({{1}, {9}, {300}, {4, 33}, {33, 4}, {2, 5, 7}, {3, 130}});
 }
 

@@ -85,10 +85,7 @@ TEST(CpuMap, RandomProgramsOnRandomLayouts) {
 
 TEST(CpuMap, LargeSpacesOnSeveralThreads) {
   for (const Sizes& sizes : {Sizes{70001}, Sizes{301, 259}, Sizes{9, 700, 10}, Sizes{3, 30000}}) {
-    for (const int threads : {2, 3}) {
-      set_thread_count(threads);
-      expect_as_reference(random_map(sizes, KR_FLOAT32, 3));
-    }
+    for_each_thread_count([&] { expect_as_reference(random_map(sizes, KR_FLOAT32, 3)); });
   }
 }
 

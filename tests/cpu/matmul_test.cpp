@@ -56,11 +56,11 @@ TEST(CpuMatmul, RandomShapesLayoutsAndTypes) {
 }
 
 TEST(CpuMatmul, LargeProductsOnSeveralThreads) {
-  for (const Sizes& sizes : {Sizes{530, 9, 270}, Sizes{13, 200, 530}, Sizes{131, 130, 67},
-                             Sizes{3, 70, 70, 70}, Sizes{9, 40, 70, 50}, Sizes{900, 1, 300}}) {
-    for (int round = 0; round < 2; ++round) {
-      expect_as_reference(product(sizes, KR_FLOAT32, any_epilogue(), false));
-    }
+  for (const Sizes& sizes :
+       {Sizes{530, 9, 270}, Sizes{13, 200, 530}, Sizes{131, 130, 67}, Sizes{3, 70, 70, 70},
+        Sizes{9, 40, 70, 50}, Sizes{900, 1, 300}, Sizes{3, 70, 130}, Sizes{70, 3, 130}}) {
+    for_each_thread_count(
+        [&] { expect_as_reference(product(sizes, KR_FLOAT32, any_epilogue(), false)); });
   }
 }
 

@@ -86,9 +86,8 @@ TEST(CpuReduce, ProgramsAndEpilogues) {
 TEST(CpuReduce, LargeSpacesOnSeveralThreads) {
   for (const Sizes& sizes : {Sizes{150001}, Sizes{3, 50001}, Sizes{130, 1100}, Sizes{1100, 130},
                              Sizes{5000, 30}, Sizes{5, 3000, 9}}) {
-    for (int round = 0; round < 3; ++round) {
-      expect_as_reference(fused_reduce(sizes, sizes.size() == 3 ? 2 : 1));
-    }
+    for_each_thread_count(
+        [&] { expect_as_reference(fused_reduce(sizes, sizes.size() == 3 ? 2 : 1)); });
     if (sizes.size() != 2) continue;
     Job columns = plain_reduce(sizes, {1, sizes[0]}, 1, KR_FLOAT32, KR_COMBINE_SUM);
     columns.operands[0].fill(-9, 9);
@@ -113,12 +112,12 @@ TEST(CpuReduce, SumsDoNotDependOnTheThreadCount) {
   for (const Sizes& strides : {Sizes{40000, 1}, Sizes{1, 20}}) {
     Job job = plain_reduce({20, 40000}, strides, 1, KR_FLOAT32, KR_COMBINE_SUM);
     job.operands[0].fill_reals(-1, 1);
-    Job alone = job;
-    set_thread_count(1);
-    plugins().back().run(alone);
-    set_thread_count(2);
     plugins().back().run(job);
-    EXPECT_EQ(job.operands[1].difference(alone.operands[1]), "");
+    const Array first = job.operands[1];
+    for_each_thread_count([&] {
+      plugins().back().run(job);
+      EXPECT_EQ(job.operands[1].difference(first), "");
+    });
   }
 }
 

@@ -116,6 +116,15 @@ TEST(CpuConvolution, ThreeByThreeWithManyChannels) {
   Convolution({{6, 4}, {3, 3}, {1, 1}, {0, 3}, {1, 1}}, 13, 1, 32, 16).expect_all();
 }
 
+TEST(CpuConvolution, WithAThreadCountThatChanges) {
+  const Convolution direct({{9, 9}, {3, 3}, {2, 2}, {1, 1}, {1, 1}}, 12, 1, 16, 16);
+  const Convolution winograd({{2, 2}, {3, 3}, {1, 1}, {1, 1}, {1, 1}}, 400, 1, 16, 32);
+  for_each_thread_count([&] {
+    direct.expect_all();
+    winograd.expect_all();
+  });
+}
+
 TEST(CpuConvolution, FromManyThreadsAtOnce) {
   const Convolution convolution({{9, 9}, {3, 3}, {2, 2}, {1, 1}, {1, 1}}, 2, 2, 8, 8);
   std::vector<std::jthread> threads;

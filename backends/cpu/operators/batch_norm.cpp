@@ -9,7 +9,7 @@
 namespace keyrail::cpu {
 namespace {
 
-constexpr int64_t kWorkPerElement = 4;
+constexpr int64_t kWorkPerElement = 6;
 
 class BatchNormKernel : public DenseKernel {
  protected:

@@ -6,7 +6,7 @@
 namespace keyrail::cpu {
 namespace {
 
-constexpr int64_t kWorkPerElement = 8;
+constexpr int64_t kWorkPerElement = 12;
 
 /// (input, weight?, bias?, eps) -> (output, mean, rstd)
 class LayerNorm final : public DenseKernel {

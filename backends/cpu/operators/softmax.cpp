@@ -6,7 +6,7 @@
 namespace keyrail::cpu {
 namespace {
 
-constexpr int64_t kWorkPerElement = 12;
+constexpr int64_t kWorkPerElement = 16;
 
 class SoftmaxKernel final : public DenseKernel {
  public:

@@ -28,7 +28,7 @@ class Gemm {
               .addend = {nullptr, m.strides[kAddend], n.size == 1 ? 1 : n.strides[kAddend]}};
     batches_ = Walk(space);
     const int64_t operands = (m.size + n.size) * k.size + m.size * n.size;
-    threads_ = useful_threads(batches_.count() * (m.size * n.size * k.size / 8 + operands));
+    threads_ = useful_threads(batches_.count() * (m.size * n.size * k.size / 3 + operands));
     if constexpr (std::is_same_v<T, float>) {
       multiply_ = isa().multiply_floats;
     } else {

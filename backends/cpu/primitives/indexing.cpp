@@ -10,7 +10,7 @@ namespace {
 
 enum Slot { kSource, kIndex, kOutput };
 
-constexpr int64_t kWorkPerElement = 8;
+constexpr int64_t kWorkPerElement = 32;
 
 /// One line of positions.
 struct Line {
@@ -85,7 +85,7 @@ class IndexKernel final : public sdk::Kernel {
     const std::vector<int64_t>& strides = lines_.line().strides;
     line_ = {lines_.line().size, strides[kSource], strides[kIndex],
              strides[kOutput],   primitive.extent, primitive.step};
-    threads_ = useful_threads(space.numel() * (line_.is_row() ? 2 : kWorkPerElement));
+    threads_ = useful_threads(space.numel() * (line_.is_row() ? 4 : kWorkPerElement));
     // Threads share out only leading dimensions in which no two positions can collide.
     for (int d = 0; d + 1 < space.rank() && space.dims[d].strides[kOutput] != 0; ++d) {
       groups_ *= space.dims[d].size;

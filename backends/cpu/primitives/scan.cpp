@@ -6,7 +6,7 @@
 namespace keyrail::cpu {
 namespace {
 
-constexpr int64_t kWorkPerElement = 16;
+constexpr int64_t kWorkPerElement = 32;
 
 using LineLoop = void (*)(const Dimension& line, const Lines::Cursors& at);
 
