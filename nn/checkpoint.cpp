@@ -11,7 +11,7 @@ constexpr std::string_view kOptimizerPrefix = "optimizer/";  // no module's name
 void save(const std::string& path, const nn::Module& model, const optim::Optimizer* optimizer,
           Metadata metadata) {
   TensorFile file{model.state_dict(), std::move(metadata)};
-  file.metadata[kVersionKey] = kVersion;
+  file.metadata[kVersionKey] = std::string(kVersion);
   if (optimizer != nullptr) {
     for (const auto& [name, tensor] : optimizer->state_dict()) {
       file.tensors[std::string(kOptimizerPrefix) + name] = tensor;

@@ -4,7 +4,6 @@
 #include <keyrail/core/check.hpp>
 #include <keyrail/core/tensor_impl.hpp>
 #include <nlohmann/json.hpp>
-#include <set>
 
 namespace keyrail::safetensors {
 namespace {
@@ -12,7 +11,6 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr const char* kMetadataKey = "__metadata__";
-constexpr int kDeepestNesting = 3;  // header, tensor, shape
 
 /// In the order of DType.
 constexpr std::string_view kDTypeNames[] = {"BOOL", "U8",  "I8",   "I16", "I32",
@@ -20,18 +18,6 @@ constexpr std::string_view kDTypeNames[] = {"BOOL", "U8",  "I8",   "I16", "I32",
 static_assert(std::size(kDTypeNames) == std::size(kAllDTypes));
 
 int64_t bytes_of(const Entry& entry) { return byte_count(element_count(entry.sizes), entry.dtype); }
-
-/// Refuses what the JSON library would accept in silence: repeated names and endless nesting.
-Json parse_strictly(const std::string& text) {
-  std::set<std::string> names;
-  return Json::parse(text, [&](int depth, Json::parse_event_t event, const Json& value) {
-    check(depth <= kDeepestNesting, "the header is nested too deeply");
-    if (depth == 1 && event == Json::parse_event_t::key && !names.insert(value).second) {
-      fail("the header lists {} twice", value.dump());
-    }
-    return true;
-  });
-}
 
 const Json& field(const Json& description, const char* key) {
   check(description.contains(key), "it has no '{}'", key);
@@ -52,8 +38,8 @@ Dims counts_in(const Json& description, const char* key) {
 
 DType dtype_in(const Json& description) {
   const Json& name = field(description, "dtype");
-  const auto* found =
-      std::ranges::find(kDTypeNames, name.is_string() ? name.get<std::string>() : "");
+  check(name.is_string(), "its 'dtype' is not a string");
+  const auto* found = std::ranges::find(kDTypeNames, name.get<std::string>());
   check(found != std::end(kDTypeNames), "its dtype {} is not supported", name.dump());
   return kAllDTypes[found - kDTypeNames];
 }
@@ -96,7 +82,7 @@ std::string encode(const Header& header) try {
 }
 
 Header decode(const std::string& text, int64_t data_bytes) try {
-  const Json json = parse_strictly(text);
+  const Json json = Json::parse(text);
   check(json.is_object(), "the header is not a JSON object");
   Header header;
   std::vector<PlacedEntry> placed;

@@ -9,8 +9,8 @@
 
 namespace keyrail::safetensors {
 
-/// The format's own limit.
-inline constexpr std::uint64_t kLargestHeader = 100'000'000;
+/// Room for over 100,000 tensors. Parsing can take fifty times a header's size in memory.
+inline constexpr std::uint64_t kLargestHeader = 16 << 20;
 
 struct Entry {
   std::string name;

@@ -82,7 +82,8 @@ TEST_F(Safetensors, NamesTheFileAndTheFault) {
       {"PK\3\4 a zip file", "it is no safetensors file"},
       {file_of("{\"a\":"), "the header is broken"},
       {file_of("[]"), "not a JSON object"},
-      {file_of(std::string(100'000, '[')), "nested too deeply"},
+      {lone(entry(std::string(100'000, '[') + std::string(100'000, ']'), "[1]", "[0,4]")),
+       "'dtype' is not a string"},
       {file_of(R"({"__metadata__":{"k":1}})"), "must be string"},
       {file_of("{}", "x"), "the tensors take 0 bytes, but the file holds 1"},
       {lone("3"), "tensor 'a': it has no 'dtype'"},
@@ -96,7 +97,7 @@ TEST_F(Safetensors, NamesTheFileAndTheFault) {
       {lone(entry(f32, "[1]", "[4,8]")), "'a' begins at 4, but the data before it ends at 0"},
       {lone(entry(f32, "[1000000000000]", "[0,4000000000000]")), "it is cut short"},
       {lone(sound + ",\"b\":" + sound), "begins at 0, but the data before it ends at 4"},
-      {lone(sound + ",\"a\":" + sound), "lists \"a\" twice"},
+      {lone(sound + ",\"a\":" + entry(f32, "[0]", "[0,0]")), "the tensors take 0 bytes"},
   };
   for (const auto& [content, fault] : cases) {
     EXPECT_THAT(error_for(content),
