@@ -8,3 +8,6 @@ keyrail_add_layer(plugins
   ABOVE keyrail_layer_core
   USES Boost::headers tomlplusplus::tomlplusplus ${CMAKE_DL_LIBS})
 target_compile_definitions(keyrail_layer_plugins PRIVATE BOOST_DLL_USE_STD_FS)
+
+# Nothing links to the CPU plugin, but whoever builds the library will look for it at run time.
+add_dependencies(keyrail keyrail_cpu)
