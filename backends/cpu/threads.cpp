@@ -3,6 +3,7 @@
 #include <omp.h>
 #include <pthread.h>
 
+#include <chrono>
 #include <exception>
 
 namespace keyrail::cpu {
@@ -16,6 +17,31 @@ int requested_threads() {
   const int count = host_thread_count == nullptr ? 0 : host_thread_count();
   return count > 0 ? count : default_threads;
 }
+
+using Clock = std::chrono::steady_clock;
+
+/// When other programs hold the processors, each region waits milliseconds for a thread that is not
+/// running. This notices when a team loses more time than it saves, and rests it for a while.
+class TeamLedger {
+ public:
+  bool is_resting(Clock::time_point now) const { return now < rest_until_; }
+
+  /// `saved` is how much sooner a region ended than it would have on one thread.
+  void record(Clock::duration saved, Clock::time_point now) {
+    credit_ = std::min<Clock::duration>(credit_ + saved, kMostCredit);
+    if (credit_.count() >= 0) return;
+    rest_until_ = now + std::min<Clock::duration>(-credit_ * kRestPerLoss, kLongestRest);
+    credit_ = {};
+  }
+
+ private:
+  static constexpr std::chrono::milliseconds kMostCredit{10};  // forgives a rare interruption
+  static constexpr std::chrono::milliseconds kLongestRest{200};
+  static constexpr int kRestPerLoss = 16;
+
+  Clock::duration credit_ = kMostCredit;
+  Clock::time_point rest_until_;
+};
 
 }  // namespace
 
@@ -34,18 +60,23 @@ int thread_limit() { return most_threads; }
 
 int run_shares(int64_t count, int threads, void (*run)(const void*, Share), const void* body) {
   const int allowed = allowed_threads();
-  int parts = static_cast<int>(std::min<int64_t>({threads, allowed, count}));
-  if (parts == 1) {
-    run(body, {0, count, 0});
-    return 1;
+  const int parts = static_cast<int>(std::min<int64_t>({threads, allowed, count}));
+  thread_local TeamLedger ledger;  // each calling thread has a team of its own
+  const Clock::time_point start = Clock::now();
+  if (parts == 1 || ledger.is_resting(start)) {
+    for (int part = 0; part < parts; ++part) run(body, share_of(count, parts, part));
+    return parts;
   }
   std::exception_ptr failure;
   int failed_part = parts;
+  Clock::duration one_part{};
   // The team keeps its size even if some get no part: libgomp ends the threads that a team omits.
 #pragma omp parallel num_threads(allowed)
   for (int part = omp_get_thread_num(); part < parts; part += omp_get_num_threads()) {
     try {
+      const Clock::time_point before = part == 0 ? Clock::now() : start;
       run(body, share_of(count, parts, part));
+      if (part == 0) one_part = Clock::now() - before;
     } catch (...) {
 #pragma omp critical
       if (part < failed_part) {
@@ -55,6 +86,8 @@ int run_shares(int64_t count, int threads, void (*run)(const void*, Share), cons
     }
   }
   if (failure) std::rethrow_exception(failure);
+  const Clock::time_point end = Clock::now();
+  ledger.record(one_part * parts - (end - start), end);
   return parts;
 }
 
