@@ -1,0 +1,1 @@
+keyrail_add_plugin(reference memory.cpp plugin.cpp primitives.cpp program.cpp)
