@@ -18,6 +18,7 @@ add_subdirectory(ops)
 add_subdirectory(autograd)
 add_subdirectory(nn)
 
+add_subdirectory(tools/conform)
 add_subdirectory(tools/cli)
 
 if(KEYRAIL_DEVELOPER)

@@ -21,6 +21,8 @@ class Allocator {
   void reset_peak();
   void empty_cache();
 
+  std::atomic<StorageSource*> source = nullptr;
+
  private:
   class Spares;
 

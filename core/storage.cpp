@@ -5,7 +5,16 @@
 
 namespace keyrail {
 
+void set_storage_source(Device device, StorageSource* source) {
+  device.impl().allocator().source = source;
+}
+
 Ref<Storage> Storage::allocate(Device device, int64_t bytes) {
+  StorageSource* source = device.impl().allocator().source.load(std::memory_order_acquire);
+  return source == nullptr ? allocate_cached(device, bytes) : source->allocate(bytes);
+}
+
+Ref<Storage> Storage::allocate_cached(Device device, int64_t bytes) {
   return Ref<Storage>::adopt(device.impl().allocator().allocate(bytes));
 }
 

@@ -6,6 +6,7 @@
 #include <keyrail/dispatcher/schema.hpp>
 
 #include "cpu_fallback.hpp"
+#include "observed.hpp"
 #include "overlap.hpp"
 #include "route_cache.hpp"
 
@@ -55,7 +56,8 @@ inline void follow(const Route& route, const Call& call) {
   switch (route.kind) {
     case Route::Kind::kKernel:
     case Route::Kind::kCpuFallback:
-      if (const std::uint32_t endangered = inputs_overwritten(call, route.is_map)) [[unlikely]] {
+      if (const std::uint32_t endangered = inputs_overwritten(call, route.primitive == KR_MAP))
+          [[unlikely]] {
         return run_on_copies(call, endangered, route.device);
       }
       return launch(route, call);
@@ -65,18 +67,38 @@ inline void follow(const Route& route, const Call& call) {
   }
 }
 
-[[gnu::noinline]] void run_uncached(const Call& call) {
-  follow(plan_route(call.op, call.args), call);
+Stage stage_of(const Route& route, const Call& call) {
+  using Kind = Stage::Kind;
+  if (route.kind == Route::Kind::kCpuFallback) return {call, Kind::kCpuFallback};
+  if (route.kind != Route::Kind::kKernel) return {call, Kind::kDecomposition};
+  if (!route.kernel) return {call, Kind::kEmpty};
+  return route.primitive ? Stage{call, Kind::kPrimitive, {}, *route.primitive}
+                         : Stage{call, Kind::kNative};
+}
+
+/// With observers to tell, or in a thread so near its end that its cache is gone.
+[[gnu::noinline]] void run_slowly(const Call& call) {
+  const Definition& definition = call.op.definition();
+  if (definition.lower == nullptr) {
+    const bool is_view = definition.form == Definition::Form::kView;
+    const Observed observed({call, is_view ? Stage::Kind::kView : Stage::Kind::kDecomposition});
+    return decompose(call);
+  }
+  const auto run = [&](const Route& route) {
+    const Observed observed(stage_of(route, call));
+    follow(route, call);
+  };
+  RouteCache* cache = PerThread<RouteCache>::get();
+  cache != nullptr ? run(cache->find(call.op, call.args)) : run(plan_route(call.op, call.args));
 }
 
 }  // namespace
 
 void run_on_backend(const Call& call) {
+  if (observers() != nullptr) return run_slowly(call);
   if (call.op.definition().lower == nullptr) return decompose(call);
   RouteCache* cache = PerThread<RouteCache>::get();
-  if (cache == nullptr) [[unlikely]]
-    return run_uncached(call);
-  follow(cache->find(call.op, call.args), call);
+  cache != nullptr ? follow(cache->find(call.op, call.args), call) : run_slowly(call);
 }
 
 }  // namespace keyrail

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "backend.hpp"
+#include "observed.hpp"
 
 namespace keyrail {
 namespace {
@@ -22,6 +23,11 @@ const Handler* exchange(std::atomic<const Handler*>& slot, std::atomic<std::uint
   return previous;
 }
 
+[[gnu::noinline]] void handle_observed(const Handler& handler, const Call& call, Key key) {
+  const Observed observed({call, Stage::Kind::kKey, key});
+  handler.handle(call);
+}
+
 inline void dispatch(const Call& call) {
   const KeySet fallback(fallback_keys.load(std::memory_order_acquire));
   for (KeySet active = call.keys & (call.op.handled_keys() | fallback); !active.empty();) {
@@ -29,7 +35,8 @@ inline void dispatch(const Call& call) {
     const Handler* handler = call.op.handler(key);
     if (handler == nullptr) handler = key_fallback(key);
     if (handler != nullptr) {
-      return handler->handle({call.op, call.args, call.results, call.keys.below(key)});
+      const Call next{call.op, call.args, call.results, call.keys.below(key)};
+      return observers() == nullptr ? handler->handle(next) : handle_observed(*handler, next, key);
     }
     active = active.below(key);  // another thread has just removed it
   }

@@ -141,7 +141,7 @@ bool prepare_primitive(const Lowering& lowering, const Primitive& primitive, Dev
     route.buffers.push_back(operand.position);
   }
   route.scalars = Span<ScalarUse>(primitive.scalars);
-  route.is_map = primitive.kind == KR_MAP;
+  route.primitive = primitive.kind;
   const auto borrow = [](const Program& program) {
     return kr_program{program.instructions.data(), std::ssize(program.instructions),
                       program.messages.data()};

@@ -25,7 +25,7 @@ struct Route {
   explicit Route(Device device) : device(device) {}
 
   Kind kind = Kind::kKernel;
-  bool is_map = false;  ///< so an output may be the same elements as an input
+  std::optional<kr_primitive_kind> primitive;  ///< none for a native kernel
   Device device;
   Kernel kernel;
   SmallVector<int, 4> buffers;  ///< the Place of each of the kernel's buffers, or -1

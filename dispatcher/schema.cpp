@@ -161,7 +161,7 @@ struct ValueText {
   std::string operator()(bool value) const { return value ? "True" : "False"; }
   std::string operator()(int64_t value) const { return std::to_string(value); }
   std::string operator()(double value) const { return fmt::format("{:#}", value); }
-  std::string operator()(const std::string& value) const { return "'" + value + "'"; }
+  std::string operator()(const std::string& value) const { return fmt::format("'{}'", value); }
   std::string operator()(const std::vector<int64_t>& values) const { return to_string(values); }
 };
 

@@ -53,10 +53,9 @@ Tensor right_factor_gradient(const Tensor& grad, const Tensor& left, IntList rig
 
 // reduction.cpp
 
-int64_t reduced_count(IntList sizes, IntList dims);
-
 /// Shows a reduction's result at every element that went into it.
 Tensor spread(const Tensor& reduced, IntList sizes, IntList dims, bool keepdim);
+Tensor spread_evenly(const Tensor& grad, IntList sizes, IntList dims, bool keepdim);
 Tensor share_among_ties(const Tensor& grad, const Tensor& self, const Tensor& best, IntList dims,
                         bool keepdim);
 std::tuple<Tensor, Tensor> deviation_gradients(const Tensor& grad, const Tensor& self,

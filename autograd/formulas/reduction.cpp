@@ -9,6 +9,13 @@ std::uint64_t reduced_dims(IntList sizes, IntList dims) {
   return dims.empty() ? ~0ULL : dim_mask(dims, std::ssize(sizes));
 }
 
+int64_t reduced_count(IntList sizes, IntList dims) {
+  const std::uint64_t mask = reduced_dims(sizes, dims);
+  int64_t count = 1;
+  for (std::size_t d = 0; d < sizes.size(); ++d) count *= (mask >> d & 1) != 0 ? sizes[d] : 1;
+  return count;
+}
+
 Tensor with_kept_dims(const Tensor& reduced, IntList sizes, IntList dims, bool keepdim) {
   if (keepdim) return reduced;
   const std::uint64_t mask = reduced_dims(sizes, dims);
@@ -24,15 +31,12 @@ Tensor shifted(const Tensor& x, int64_t dim, int64_t distance, Scalar fill) {
 
 }  // namespace
 
-int64_t reduced_count(IntList sizes, IntList dims) {
-  const std::uint64_t mask = reduced_dims(sizes, dims);
-  int64_t count = 1;
-  for (std::size_t d = 0; d < sizes.size(); ++d) count *= (mask >> d & 1) != 0 ? sizes[d] : 1;
-  return count;
-}
-
 Tensor spread(const Tensor& reduced, IntList sizes, IntList dims, bool keepdim) {
   return with_kept_dims(reduced, sizes, dims, keepdim).expand(sizes);
+}
+
+Tensor spread_evenly(const Tensor& grad, IntList sizes, IntList dims, bool keepdim) {
+  return spread(grad / std::max<int64_t>(reduced_count(sizes, dims), 1), sizes, dims, keepdim);
 }
 
 Tensor share_among_ties(const Tensor& grad, const Tensor& self, const Tensor& best, IntList dims,

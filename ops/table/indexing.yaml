@@ -50,6 +50,7 @@
     - {self: [4, 19], dim: 0, index: {shape: [6], below: 4}}
     - {self: [2, 3, 2], dim: 1, index: {shape: [], below: 3}}
     - {self: [2, 3], dim: 1, index: {shape: [0], below: 3}}
+  bench: {self: [4096, 256], dim: 0, index: {shape: [4096], below: 4096}}
 
 - op: index_add_(Tensor(a!) self, int dim, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor(a!)
   composite: compose_index_add
@@ -59,6 +60,7 @@
   composite: self.clone().index_add_(dim, index, source, alpha)
   variants: [out]
   samples: *rows
+  bench: {self: [4096, 256], dim: 0, index: {shape: [4096], below: 4096}, source: [4096, 256]}
 
 - op: embedding(Tensor weight, Tensor indices, int padding_idx=-1, bool scale_grad_by_freq=False, bool sparse=False) -> Tensor
   composite: look_up(weight, indices)

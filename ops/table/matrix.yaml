@@ -9,6 +9,7 @@
     - {self: [17, 1], mat2: [1, 18]}
     - {self: [67, 130], mat2: [130, 35]}
     - {self: [2, 0], mat2: [0, 3]}
+  bench: {self: [512, 512], mat2: [512, 512]}
 
 - op: bmm(Tensor self, Tensor mat2) -> Tensor
   lower: lower_product(lowering, self, mat2, 3)
@@ -16,6 +17,7 @@
     self: matmul(grad, mat2.transpose(-1, -2))
     mat2: matmul(self.transpose(-1, -2), grad)
   samples: [{self: [2, 3, 4], mat2: [2, 4, 2]}, {self: [3, 2, 0], mat2: [3, 0, 3]}]
+  bench: {self: [32, 128, 64], mat2: [32, 64, 128]}
 
 - op: _broadcast_matmul(Tensor self, Tensor mat2) -> Tensor
   lower: lower_product(lowering, self, mat2, std::nullopt)
@@ -56,6 +58,7 @@
     - {input: [4], weight: [2, 4]}
     - {input: [70, 40], weight: [33, 40], bias: [33]}
     - {input: [0, 4], weight: [2, 4], bias: [2]}
+  bench: {input: [1024, 128], weight: [512, 128], bias: [512]}
 
 - op: matmul(Tensor self, Tensor other) -> Tensor
   composite: compose_matmul
@@ -100,3 +103,4 @@
     - {query: [2, 3, 4], key: [2, 5, 4], value: [2, 5, 2], is_causal: true}
     - {query: [2, 2, 3, 4], key: [2, 1, 5, 4], value: [2, 1, 5, 2], attn_mask: {shape: [3, 5], dtype: bool}, scale: 0.4}
     - {query: [3, 4], key: [5, 4], value: [5, 2], attn_mask: [3, 5]}
+  bench: {query: [4, 4, 256, 64], key: [4, 4, 256, 64], value: [4, 4, 256, 64], is_causal: true}

@@ -35,6 +35,7 @@
 - op: layer_norm(Tensor input, int[] normalized_shape, Tensor? weight=None, Tensor? bias=None, float eps=1e-05, bool cudnn_enable=True) -> Tensor
   composite: normalize_layer(input, normalized_shape, weight, bias, eps)
   samples: [{input: [2, 3, 4], normalized_shape: [3, 4], weight: [3, 4], bias: [3, 4]}]
+  bench: {input: [2048, 512], normalized_shape: [512], weight: [512], bias: [512]}
 
 - op: _shift_and_scale(Tensor self, Tensor center, Tensor scale, Tensor shift) -> Tensor
   map: (self - center) * scale + shift

@@ -34,43 +34,43 @@
 
 - op: uniform_(Tensor(a!) self, float from=0, float to=1, *, Generator? generator=None) -> Tensor(a!)
   composite: compose_uniform
-  samples: []
+  samples: [{self: [3, 21], from: -2, to: 5}]
 
 - op: normal_(Tensor(a!) self, float mean=0, float std=1, *, Generator? generator=None) -> Tensor(a!)
   composite: compose_normal
-  samples: []
+  samples: [{self: [3, 21], mean: 1, std: 0.5}]
 
 - op: bernoulli_.float(Tensor(a!) self, float p=0.5, *, Generator? generator=None) -> Tensor(a!)
   composite: compose_bernoulli
-  samples: []
+  samples: [{self: [3, 21], p: 0.3}]
 
 - op: rand(int[] size, *, ScalarType? dtype=None, Device? device=None, Generator? generator=None) -> Tensor
   composite: empty(size, dtype, device).uniform_(0, 1, generator)
-  samples: []
+  samples: [{size: [2, 3]}]
 
 - op: randn(int[] size, *, ScalarType? dtype=None, Device? device=None, Generator? generator=None) -> Tensor
   composite: empty(size, dtype, device).normal_(0, 1, generator)
-  samples: []
+  samples: [{size: [2, 3]}]
 
 - op: rand_like(Tensor self, *, ScalarType? dtype=None, Device? device=None, Generator? generator=None) -> Tensor
   composite: empty_like(self, dtype, device).uniform_(0, 1, generator)
-  samples: []
+  samples: [{self: [2, 3]}]
 
 - op: randn_like(Tensor self, *, ScalarType? dtype=None, Device? device=None, Generator? generator=None) -> Tensor
   composite: empty_like(self, dtype, device).normal_(0, 1, generator)
-  samples: []
+  samples: [{self: [2, 3]}]
 
 - op: randint.low(int low, int high, int[] size, *, ScalarType? dtype=None, Device? device=None, Generator? generator=None) -> Tensor
   composite: compose_randint
-  samples: []
+  samples: [{low: 3, high: 9, size: [20]}]
 
 - op: randint(int high, int[] size, *, ScalarType? dtype=None, Device? device=None, Generator? generator=None) -> Tensor
   composite: randint(0, high, size, dtype, device, generator)
-  samples: []
+  samples: [{high: 2, size: [2, 9]}]
 
 - op: randperm(int n, *, ScalarType? dtype=None, Device? device=None, Generator? generator=None) -> Tensor
   composite: randint(INT64_MAX, n, int64, device, generator).argsort().to(dtype.value_or(int64))
-  samples: []
+  samples: [{n: 40}]
 
 - op: _masked_scale(Tensor self, Tensor mask, Scalar scale) -> Tensor
   map: self * where(mask, scale, 0)
@@ -84,4 +84,4 @@
 
 - op: dropout(Tensor input, float p, bool train) -> Tensor
   composite: compose_dropout
-  samples: [{input: [2, 3], p: 0.5, train: false}, {input: [2, 3], p: 1, train: true}]
+  samples: [{input: [2, 3], p: 0.5, train: false}, {input: [4, 9], p: 0.25, train: true}, {input: [2, 3], p: 1, train: true}]

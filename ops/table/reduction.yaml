@@ -11,6 +11,7 @@
     - {self: [3, 67], dim: [1]}
     - {self: [0, 3], dim: [1]}
     - {self: [], dim: [0]}
+  bench: {self: [1024, 1024], dim: [0]}
 
 - op: sum(Tensor self, *, ScalarType? dtype=None) -> Tensor
   reduce: loop.sum(self)
@@ -18,6 +19,7 @@
   derivative:
     self: grad.expand(self.sizes())
   samples: &over_all [{self: [2, 3]}, {self: [131]}, {self: []}, {self: [2, 0]}]
+  bench: {self: [1024, 1024]}
 
 - op: sum_to_size(Tensor self, int[] size) -> Tensor
   composite: compose_sum_to_size
@@ -28,7 +30,7 @@
   accepts: floating
   out_overload: out
   derivative:
-    self: spread(grad / reduced_count(self.sizes(), dim), self.sizes(), dim, keepdim)
+    self: spread_evenly(grad, self.sizes(), dim, keepdim)
   samples: *over_dims
 
 - op: mean(Tensor self, *, ScalarType? dtype=None) -> Tensor
@@ -36,7 +38,7 @@
   accepts: floating
   out_overload: dtype_out
   derivative:
-    self: (grad / self.numel()).expand(self.sizes())
+    self: spread_evenly(grad, self.sizes(), {}, true)
   samples: *over_all
 
 - op: prod.dim_int(Tensor self, int dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
@@ -162,6 +164,7 @@
   composite: _cumsum(self.to(accumulation_dtype(self, dtype)), dim)
   variants: [in_place, out]
   samples: [{self: [3, 4, 2], dim: 1}, {self: [2, 70], dim: -1}, {self: [], dim: 0}, {self: [0, 2], dim: 0}]
+  bench: {self: [1024, 1024], dim: 1}
 
 - op: _cumprod(Tensor self, int dim) -> Tensor
   lower: lower_scan(lowering, self, dim, KR_COMBINE_PRODUCT)
@@ -179,6 +182,7 @@
   derivative:
     self: zeros_like(grad).scatter_(dim, indices, grad)
   samples: [{self: [2, 37]}, {self: [4, 3], dim: 0, descending: true}, {self: []}]
+  bench: {self: [256, 1024]}
 
 - op: argsort(Tensor self, int dim=-1, bool descending=False) -> Tensor
   composite: std::get<1>(self.sort(dim, descending))

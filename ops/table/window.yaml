@@ -38,6 +38,7 @@
 - op: conv2d(Tensor input, Tensor weight, Tensor? bias=None, int[] stride=1, int[] padding=0, int[] dilation=1, int groups=1) -> Tensor
   composite: convolve(2, input, weight, bias, stride, padding, dilation, groups)
   samples: [{input: [3, 5, 4], weight: [3, 1, 2, 2], groups: 3}]
+  bench: {input: [16, 32, 28, 28], weight: [64, 32, 3, 3], padding: [1]}
 
 - op: conv3d(Tensor input, Tensor weight, Tensor? bias=None, int[] stride=1, int[] padding=0, int[] dilation=1, int groups=1) -> Tensor
   composite: convolve(3, input, weight, bias, stride, padding, dilation, groups)
@@ -66,6 +67,7 @@
 - op: max_pool2d(Tensor self, int[] kernel_size, int[] stride=[], int[] padding=0, int[] dilation=1, bool ceil_mode=False) -> Tensor
   composite: std::get<0>(max_pool(2, self, kernel_size, stride, padding, dilation, ceil_mode))
   samples: [{self: [2, 2, 5, 4], kernel_size: [3], stride: [1], padding: [1]}]
+  bench: {self: [32, 32, 32, 32], kernel_size: [2]}
 
 - op: avg_pool2d(Tensor self, int[] kernel_size, int[] stride=[], int[] padding=0, bool ceil_mode=False, bool count_include_pad=True, int? divisor_override=None) -> Tensor
   composite: average_pool(2, self, kernel_size, stride, padding, ceil_mode, count_include_pad, divisor_override)

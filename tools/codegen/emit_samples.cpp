@@ -6,19 +6,23 @@
 namespace keyrail::codegen {
 
 void emit_samples(const std::vector<Entry>& entries, Files& files) {
-  std::string rows;
+  // In reverse, so that the foreach form of an in-place form has been met before that one.
+  std::map<std::string, std::vector<std::string>> variants;
+  for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
+    if (entry->origin.empty() || entry->form == Entry::Form::kGradient) continue;
+    const std::vector<std::string>& own = variants[entry->schema.full_name()];
+    std::vector<std::string>& siblings = variants[entry->origin];
+    siblings.push_back(entry->schema.full_name());
+    siblings.insert(siblings.end(), own.begin(), own.end());
+  }
+  std::string& rows = files["ops/generated/samples.inc"];
   for (const Entry& entry : entries) {
     if (entry.form != Entry::Form::kDeclared) continue;
-    std::vector<std::string> differentiable;
-    for (const Formula& formula : entry.derivative) {
-      differentiable.insert(differentiable.end(), formula.inputs.begin(), formula.inputs.end());
-    }
-    rows += fmt::format(
-        "    R\"({{op: {}, elementwise: {}, accepts: '{}', differentiable: {}, data: {}}})\",\n",
-        entry.schema.full_name(), entry.kind == Entry::Kind::kMap, entry.accepts,
-        entry.has_derivative ? "[" + join_text(differentiable) + "]" : "all", entry.test_data);
+    const std::string name = entry.schema.full_name();
+    rows +=
+        fmt::format("R\"({{op: {}, elementwise: {}, variants: [{}], data: {}}})\",\n", name,
+                    entry.kind == Entry::Kind::kMap, join_text(variants[name]), entry.test_data);
   }
-  files["ops/generated/samples.inc"] = rows;
 }
 
 }  // namespace keyrail::codegen

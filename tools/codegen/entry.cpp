@@ -19,7 +19,7 @@ const std::vector<std::string> kKeys = {
     "promote",     "accepts",      "result",       "coefficients",
     "unconverted", "selects_code", "derivative",   "fuse_derivative",
     "variants",    "with_scalar",  "out_overload", "samples",
-    "domain"};
+    "domain",      "bench"};
 
 Names read_names(const YAML::Node& node) {
   if (!node) return {};
@@ -65,6 +65,7 @@ void read_test_data(const YAML::Node& node, Entry& entry) {
     }
   };
   if (node["domain"]) check_names(data["domain"] = node["domain"]);
+  if (node["bench"]) check_names(data["bench"] = node["bench"]);
   if (node["samples"]) {
     for (const auto& sample : data["samples"] = node["samples"]) check_names(sample);
   } else {

@@ -20,6 +20,9 @@ class Storage : public Counted, public Pooled {
  public:
   static Ref<Storage> allocate(Device device, std::int64_t bytes);
 
+  /// Past any StorageSource.
+  static Ref<Storage> allocate_cached(Device device, std::int64_t bytes);
+
   /// Wraps memory that someone else owns. Takes `loan` over, which may be null.
   static Ref<Storage> borrow(Device device, kr_buffer buffer, std::int64_t bytes, Loan* loan);
 
@@ -48,5 +51,17 @@ class Storage : public Counted, public Pooled {
   Loan* loan_ = nullptr;
   Storage* next_spare_ = nullptr;
 };
+
+/// Stands in for a device's caching allocator, to watch or shape what operators allocate.
+class StorageSource {
+ public:
+  virtual Ref<Storage> allocate(std::int64_t bytes) = 0;
+
+ protected:
+  virtual ~StorageSource() = default;
+};
+
+/// Null restores the caching allocator. `source` must outlive the allocations that may reach it.
+void set_storage_source(Device device, StorageSource* source);
 
 }  // namespace keyrail

@@ -51,6 +51,12 @@ class PluginDevice final : public DeviceImpl {
 
   static PluginDevice& of(Device device) { return static_cast<PluginDevice&>(device.impl()); }
 
+  const kr_backend& table() const { return table_; }
+  const kr_device_info& info() const { return info_; }
+
+  /// What the plugin's `open_device` gave.
+  void* handle() const { return handle_; }
+
   /// Declines, without asking the plugin, a dtype or opcode that the device has not declared.
   Kernel prepare(const kr_primitive& primitive);
   Kernel prepare(const kr_call& call);

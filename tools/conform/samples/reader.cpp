@@ -1,0 +1,110 @@
+#include "samples/reader.hpp"
+
+#include <algorithm>
+#include <keyrail/core/check.hpp>
+
+namespace keyrail::conform {
+namespace {
+
+using Type = Parameter::Type;
+
+DType dtype_named(const std::string& name) {
+  for (const DType dtype : kAllDTypes) {
+    if (to_string(dtype) == name) return dtype;
+  }
+  fail("a sample names the unknown dtype '{}'", name);
+}
+
+Dims read_dims(const YAML::Node& node) { return IntList(node.as<std::vector<int64_t>>()); }
+
+struct DefaultToInput {
+  Sample::Input operator()(std::monostate none) const { return none; }
+  Sample::Input operator()(const std::string& text) const { return text; }
+  Sample::Input operator()(const std::vector<int64_t>& list) const { return Dims(IntList(list)); }
+  Sample::Input operator()(auto number) const { return Scalar(number); }
+};
+
+}  // namespace
+
+Reader::Reader(const Row& row, DType dtype, Random& random)
+    : row_(row), data_(YAML::Load(row.data)), dtype_(dtype), random_(random) {}
+
+std::vector<YAML::Node> Reader::specs() const {
+  if (data_["samples"]) return data_["samples"].as<std::vector<YAML::Node>>();
+  return std::vector<YAML::Node>(row_.is_elementwise ? 1 : 0, YAML::Node(YAML::NodeType::Map));
+}
+
+Sample Reader::read(const YAML::Node& spec, Span<Dims> shapes, Layout layout) {
+  Sample sample{row_.op, {}};
+  std::size_t next_shape = 0;
+  for (const Parameter& parameter : row_.op->schema().parameters) {
+    const IntList open_shape = shapes[next_shape % shapes.size()];
+    if (parameter.type == Type::kTensor) ++next_shape;
+    sample.inputs.push_back(read_input(parameter, spec[parameter.name], open_shape, layout));
+  }
+  return sample;
+}
+
+Sample::Input Reader::read_input(const Parameter& parameter, const YAML::Node& node,
+                                 IntList open_shape, Layout layout) {
+  if (node && node.IsNull()) return {};
+  if (!node) {
+    const std::vector<Parameter>& all = row_.op->schema().parameters;
+    const bool is_factory = std::ranges::count(all, Type::kTensor, &Parameter::type) == 0;
+    if (is_factory && parameter.type == Type::kDType) return dtype_;
+    if (is_factory && parameter.type == Type::kDevice) return Sample::OwnDevice();
+    if (parameter.default_value) return std::visit(DefaultToInput(), *parameter.default_value);
+    if (parameter.type == Type::kScalar) {
+      const Number value = draw(parameter, dtype_, {}).values[0];
+      if (is_floating(dtype_)) return Scalar(static_cast<double>(value));
+      return dtype_ == bool_ ? Scalar(value != 0) : Scalar(static_cast<int64_t>(value));
+    }
+    check(parameter.type == Type::kTensor && row_.is_elementwise, "a sample of {} lacks '{}'",
+          row_.op->name(), parameter.name);
+  }
+  switch (parameter.type) {
+    case Type::kTensor: return Sample::Tensors{read_tensor(parameter, node, open_shape, layout)};
+    case Type::kTensors: {
+      Sample::Tensors tensors;
+      for (const auto& item : node) tensors.push_back(read_tensor(parameter, item, {}, layout));
+      return tensors;
+    }
+    case Type::kBool: return Scalar(node.as<bool>());
+    case Type::kInts: return read_dims(node);
+    case Type::kString:
+    case Type::kDevice: return node.Scalar();
+    case Type::kDType: return dtype_named(node.Scalar());
+    default:
+      return node.Scalar().find('.') == std::string::npos ? Scalar(node.as<int64_t>())
+                                                          : Scalar(node.as<double>());
+  }
+}
+
+TensorInput Reader::read_tensor(const Parameter& parameter, const YAML::Node& node,
+                                IntList open_shape, Layout layout) {
+  const YAML::Node options = node && node.IsMap() ? node : YAML::Node(YAML::NodeType::Map);
+  const Dims shape = node ? read_dims(node.IsMap() ? node["shape"] : node) : Dims(open_shape);
+  TensorInput input{
+      draw(parameter, options["dtype"] ? dtype_named(options["dtype"].Scalar()) : dtype_, shape),
+      layout, options["constant"].as<bool>(false)};
+  if (options["below"])
+    input.array = Array::random(int64, shape, 0, options["below"].as<double>() - 1, random_);
+  if (options["values"]) input.array = {int64, shape, options["values"].as<std::vector<Number>>()};
+  const bool must_be_distinct = parameter.written || input.is_constant || options["values"];
+  if (options["contiguous"] || (layout == Layout::kBroadcast && must_be_distinct))
+    input.layout = Layout::kContiguous;
+  if (input.layout == Layout::kBroadcast) make_broadcastable(input.array);
+  return input;
+}
+
+Array Reader::draw(const Parameter& parameter, DType dtype, IntList shape) {
+  const YAML::Node domain = data_["domain"] ? data_["domain"][parameter.name] : data_["domain"];
+  if (domain && domain.IsScalar())
+    return Array::random(dtype_named(domain.Scalar()), shape, 0, 1, random_);
+  if (domain)
+    return Array::random(dtype, shape, domain[0].as<double>(), domain[1].as<double>(), random_);
+  const double reach = is_floating(dtype) ? 2 : 9;
+  return Array::random(dtype, shape, dtype == uint8 ? 0 : -reach, reach, random_);
+}
+
+}  // namespace keyrail::conform
