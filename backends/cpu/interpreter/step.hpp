@@ -26,7 +26,7 @@ using Register = decltype(+T{});
 /// Like `sdk::visit_dtype`, for the four types that registers have.
 template <class Visitor>
 decltype(auto) visit_register(kr_dtype dtype, Visitor&& visitor) {
-  switch (register_type(dtype)) {
+  switch (register_type(dtype)) {  // NOLINT(bugprone-branch-clone): the template arguments differ
     case KR_INT32: return visitor.template operator()<std::int32_t>();
     case KR_INT64: return visitor.template operator()<std::int64_t>();
     case KR_FLOAT32: return visitor.template operator()<float>();

@@ -30,7 +30,7 @@ struct Bool {
 ///     visit_dtype(dtype, [&]<class T>() { std::fill_n(static_cast<T*>(data), count, T{}); });
 template <class Visitor>
 constexpr decltype(auto) visit_dtype(kr_dtype dtype, Visitor&& visitor) {
-  switch (dtype) {
+  switch (dtype) {  // NOLINT(bugprone-branch-clone): the template arguments differ
     case KR_BOOL: return visitor.template operator()<Bool>();
     case KR_UINT8: return visitor.template operator()<std::uint8_t>();
     case KR_INT8: return visitor.template operator()<std::int8_t>();
