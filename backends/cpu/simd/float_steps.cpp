@@ -5,26 +5,36 @@
 namespace keyrail::cpu::KEYRAIL_ISA {
 namespace {
 
-template <class T, class Function, std::size_t... kI>
+template <class T, int kUnroll, class Function, std::size_t... kI>
 [[gnu::flatten]] void lanewise(const Step& step, const Frame& frame) {
-  T* const out = frame.at<T>(step.out);
-  const std::array in{frame.at<const T>(step.in[kI])...};
-  const std::array masks{int64_t{step.in[kI].mask}...};
-  for_each_vector<T>(frame.count, [&](int64_t i, auto lanes) {
-    lanes.store(Function{}(lanes.load(in[kI] + (i & masks[kI]))...), out + i);
-  });
+  T* out = frame.at<T>(step.out);
+  std::array in{frame.at<const T>(step.in[kI])...};
+  const std::array strides{(kLanes<T> & step.in[kI].mask)...};
+  const auto apply = [&](auto lanes) {
+    lanes.store(Function{}(lanes.load(in[kI])...), out);
+    out += kLanes<T>;
+    ((in[kI] += strides[kI]), ...);
+  };
+  int64_t left = frame.count;
+  for (; kUnroll > 1 && left >= kUnroll * kLanes<T>; left -= kUnroll * kLanes<T>) {
+    unroll<kUnroll>([&](auto /*k*/) { apply(Whole<T>()); });
+  }
+  for_each_vector<T>(left, [&](int64_t /*i*/, auto lanes) { apply(lanes); });
 }
 
+/// For a single instruction, which would otherwise cost less than its loop.
+constexpr int kUnrolled = 4;
+
 /// The step that applies a function of one, two or three vectors.
-template <class T, class Function>
+template <class T, int kUnroll = 1, class Function>
 Step::Run step(Function /*function*/) {
   using V = Vector<T>;
   if constexpr (std::is_invocable_v<Function, V>) {
-    return lanewise<T, Function, 0>;
+    return lanewise<T, kUnroll, Function, 0>;
   } else if constexpr (std::is_invocable_v<Function, V, V>) {
-    return lanewise<T, Function, 0, 1>;
+    return lanewise<T, kUnroll, Function, 0, 1>;
   } else {
-    return lanewise<T, Function, 0, 1, 2>;
+    return lanewise<T, kUnroll, Function, 0, 1, 2>;
   }
 }
 
@@ -32,15 +42,15 @@ template <class T>
 Step::Run operation_on(kr_opcode opcode) {
   using V = Vector<T>;
   switch (opcode) {
-    case KR_OP_ADD: return step<T>([](V a, V b) { return hn::Add(a, b); });
-    case KR_OP_SUB: return step<T>([](V a, V b) { return hn::Sub(a, b); });
-    case KR_OP_MUL: return step<T>([](V a, V b) { return hn::Mul(a, b); });
+    case KR_OP_ADD: return step<T, kUnrolled>([](V a, V b) { return hn::Add(a, b); });
+    case KR_OP_SUB: return step<T, kUnrolled>([](V a, V b) { return hn::Sub(a, b); });
+    case KR_OP_MUL: return step<T, kUnrolled>([](V a, V b) { return hn::Mul(a, b); });
     case KR_OP_DIV: return step<T>([](V a, V b) { return hn::Div(a, b); });
     case KR_OP_NEG: return step<T>([](V a) { return hn::Neg(a); });
     case KR_OP_ABS: return step<T>([](V a) { return hn::AndNot(hn::SignBit(Tag<T>()), a); });
     case KR_OP_MIN: return step<T>([](V a, V b) { return minimum(a, b); });
-    case KR_OP_MAX: return step<T>([](V a, V b) { return maximum(a, b); });
-    case KR_OP_FMA: return step<T>([](V a, V b, V c) { return hn::MulAdd(a, b, c); });
+    case KR_OP_MAX: return step<T, kUnrolled>([](V a, V b) { return maximum(a, b); });
+    case KR_OP_FMA: return step<T, kUnrolled>([](V a, V b, V c) { return hn::MulAdd(a, b, c); });
     case KR_OP_FLOOR: return step<T>([](V a) { return library::floor(a); });
     case KR_OP_TRUNC: return step<T>([](V a) { return library::trunc(a); });
     case KR_OP_ROUND: return step<T>([](V a) { return library::rint(a); });
