@@ -72,7 +72,7 @@ class Walk {
   void run(int64_t begin, int64_t end, Cursor* cursors, const Visit& visit) const {
     if (begin >= end) return;
     const int last = static_cast<int>(sizes_.size()) - 1;
-    std::array<int64_t, KR_MAX_RANK + 4> position;  // NOLINT(*-member-init): seek fills it
+    std::array<int64_t, KR_MAX_RANK + 4> position;  // seek fills it
     seek(begin, position.data(), cursors);
     for (int64_t left = end - begin;;) {
       visit(position[last - 1], position[last]);

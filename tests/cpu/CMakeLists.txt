@@ -11,6 +11,7 @@ keyrail_add_test(cpu
   process_test.cpp
   reduce_test.cpp
   reference.cpp
+  sdk_test.cpp
   window_test.cpp)
 target_link_libraries(cpu_test PRIVATE keyrail::sdk ${CMAKE_DL_LIBS})
 target_compile_definitions(cpu_test PRIVATE

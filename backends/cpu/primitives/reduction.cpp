@@ -99,7 +99,8 @@ inline void Reduction::fold_tile(Frame& frame, int64_t rows, int64_t columns, Ta
   }
 }
 
-// `width` totals are at stake. The block's own cursors are kept after those that move.
+// Folds `tiles` into one block of `width` totals. The cursors at which that block starts lie just
+// after the operands' own.
 void Reduction::accumulate(Share tiles, int64_t width, Cursor* cursors, Frame& frame,
                            Target target) const {
   if (tiles.end - tiles.begin > kTilesInSequence) {

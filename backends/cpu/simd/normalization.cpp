@@ -51,7 +51,7 @@ HWY_INLINE Vector<double> load_widened(Whole<double> /*lanes*/, const float* fro
 }
 
 [[maybe_unused]] HWY_INLINE Vector<double> load_widened(Partial<double> lanes, const float* from) {
-  std::array<float, kLanes<float>> padded;  // NOLINT(*-member-init)
+  std::array<float, kLanes<float>> padded;
   Whole<float>().store(Partial<float>(lanes.count()).load(from), padded.data());
   return load_widened(Whole<double>(), padded.data());
 }

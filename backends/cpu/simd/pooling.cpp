@@ -25,7 +25,7 @@ using Indices = Vector<std::int32_t>;
 
 template <class Lanes>
 HWY_INLINE void store_indices(Indices value, Lanes lanes, int64_t* to) {
-  std::array<std::int32_t, kLanes<float>> narrow;  // NOLINT(*-member-init)
+  std::array<std::int32_t, kLanes<float>> narrow;
   Whole<std::int32_t>().store(value, narrow.data());
   for_each_vector<int64_t>(lanes.count(), [&](int64_t i, auto wide) {
     const hn::Rebind<std::int32_t, Tag<int64_t>> half;
