@@ -117,7 +117,7 @@ TEST(CpuConvolution, ThreeByThreeWithManyChannels) {
 }
 
 TEST(CpuConvolution, WithAThreadCountThatChanges) {
-  const Convolution direct({{9, 9}, {3, 3}, {2, 2}, {1, 1}, {1, 1}}, 12, 1, 16, 16);
+  const Convolution direct({{9, 9}, {3, 3}, {2, 2}, {1, 1}, {1, 1}}, 16, 1, 16, 16);
   const Convolution winograd({{2, 2}, {3, 3}, {1, 1}, {1, 1}, {1, 1}}, 400, 1, 16, 32);
   for_each_thread_count([&] {
     direct.expect_all();
@@ -126,7 +126,7 @@ TEST(CpuConvolution, WithAThreadCountThatChanges) {
 }
 
 TEST(CpuConvolution, FromManyThreadsAtOnce) {
-  const Convolution convolution({{9, 9}, {3, 3}, {2, 2}, {1, 1}, {1, 1}}, 2, 2, 8, 8);
+  const Convolution convolution({{9, 9}, {3, 3}, {2, 2}, {1, 1}, {1, 1}}, 8, 2, 16, 16);
   std::vector<std::jthread> threads;
   for (int i = 0; i < 8; ++i) threads.emplace_back([&] { convolution.expect_all(); });
 }

@@ -40,11 +40,23 @@ struct Description {
   }
 };
 
+/// All that are allowed, or one: a team of any other size would make libgomp end some threads.
+int threads_for(int64_t work) { return useful_threads(work) > 1 ? allowed_threads() : 1; }
+
+int64_t work_of(const Convolution& shape) {
+  int64_t products = shape.images * shape.output_channels * (shape.input_channels / shape.groups);
+  for (const Slide& slide : shape.slides) products *= slide.output * slide.taps;
+  return products / 3;
+}
+
 /// A primitive and the memory objects that stand for its arguments.
 class Runnable {
  public:
   Runnable() = default;
-  explicit Runnable(const dnnl::primitive_desc_base& description) : primitive_(description.get()) {
+
+  /// Runs on as many threads as oneDNN may use now, as its description was made for those.
+  explicit Runnable(const dnnl::primitive_desc_base& description)
+      : primitive_(description.get()), threads_(omp_get_max_threads()) {
     declare(DNNL_ARG_SCRATCHPAD, description.scratchpad_desc());
     scratch_bytes_ = static_cast<int64_t>(description.scratchpad_desc().get_size());
   }
@@ -61,6 +73,7 @@ class Runnable {
     for (std::size_t i = 0; i < memories_.size(); ++i) {
       memories_[i].set_data_handle(const_cast<void*>(data.begin()[i]));
     }
+    const onednn::ThreadCount threads(threads_);
     // The C++ interface would build a hash table for every call.
     const int count = static_cast<int>(arguments_.size());
     dnnl::error::wrap_c_api(
@@ -70,6 +83,7 @@ class Runnable {
 
  private:
   dnnl::primitive primitive_;
+  int threads_ = 1;
   std::vector<memory> memories_;
   std::vector<dnnl_exec_arg_t> arguments_;
   int64_t scratch_bytes_ = 0;
@@ -79,9 +93,11 @@ class Runnable {
 class Plan {
  public:
   explicit Plan(const Convolution& shape) : pass_(shape.pass), threads_(allowed_threads()) {
-    const onednn::ThreadCount count(threads_);
+    const onednn::ThreadCount for_convolution(threads_for(work_of(shape)));
     const Description d(shape);
     const memory::desc packed = plan_convolution(d);
+    packed_bytes_ = round_up(static_cast<int64_t>(packed.get_size()), kCacheLine);
+    const onednn::ThreadCount for_reorder(threads_for(2 * packed_bytes_));
     const bool computes_weight = pass_ == Pass::kBackwardWeight;
     const memory::desc& from = computes_weight ? packed : d.weight;
     const memory::desc& to = computes_weight ? d.weight : packed;
@@ -89,7 +105,6 @@ class Plan {
                                                       onednn::attributes()));
     reorder_.declare(DNNL_ARG_FROM, from);
     reorder_.declare(DNNL_ARG_TO, to);
-    packed_bytes_ = round_up(static_cast<int64_t>(packed.get_size()), kCacheLine);
   }
 
   int threads() const { return threads_; }
@@ -99,7 +114,6 @@ class Plan {
   }
 
   void run(const ConvolutionData& data) {
-    const onednn::ThreadCount count(threads_);
     const std::byte* packed = data.scratch;
     const std::byte* room = data.scratch + packed_bytes_;
     if (pass_ != Pass::kBackwardWeight) reorder_.run(stream_, {room, data.weight, packed});
