@@ -201,18 +201,20 @@
     return max ? minimum(raised, *max) : raised;
   accepts: numeric
   derivative:
-    self: where(clamp(self, min, max) == self, grad, 0)
+    self: |
+      const auto above = min ? where(self > *min, grad, 0) : grad;
+      return max ? where(self < *max, above, 0) : above;
   samples: [{min: 1, max: 2}, {min: -0.5}, {max: 1}]
 
 - op: clamp_min(Tensor self, Scalar min) -> Tensor
   map: maximum(self, min)
   derivative:
-    self: where(self >= min, grad, 0)
+    self: where(self > min, grad, 0)
 
 - op: clamp_max(Tensor self, Scalar max) -> Tensor
   map: minimum(self, max)
   derivative:
-    self: where(self <= max, grad, 0)
+    self: where(self < max, grad, 0)
 
 - op: addcmul(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor
   map: self + value * tensor1 * tensor2

@@ -69,7 +69,9 @@
   samples: [{high: 2, size: [2, 9]}]
 
 - op: randperm(int n, *, ScalarType? dtype=None, Device? device=None, Generator? generator=None) -> Tensor
-  composite: randint(INT64_MAX, n, int64, device, generator).argsort().to(dtype.value_or(int64))
+  composite: |
+    if (n > 0) convert_scalar(n - 1, dtype.value_or(int64), true);
+    return randint(INT64_MAX, n, int64, device, generator).argsort().to(dtype.value_or(int64));
   samples: [{n: 40}]
 
 - op: _masked_scale(Tensor self, Tensor mask, Scalar scale) -> Tensor

@@ -144,7 +144,7 @@
   map: sqrt(self)
   accepts: floating
   derivative:
-    self: where(result == 0, 0, grad / (2 * result))
+    self: grad * _reciprocal_or_zero(2 * result)
   domain: {self: [0.2, 9]}
 
 - op: std.correction(Tensor self, int[]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor

@@ -81,9 +81,17 @@
   map: atan2(self, other)
   promote: floating
   derivative:
-    self: grad * other / (self * self + other * other)
-    other: -grad * self / (self * self + other * other)
+    self: grad * other * _reciprocal_or_zero(self * self + other * other)
+    other: -grad * self * _reciprocal_or_zero(self * self + other * other)
   domain: {self: [0.2, 3]}
+
+# For gradients that are 0, not 0 / 0, at a singular point.
+- op: _reciprocal_or_zero(Tensor self) -> Tensor
+  map: where(self == 0, 0, 1 / self)
+  accepts: floating
+  derivative:
+    self: -grad * (result * result)
+  domain: {self: [0.5, 4]}
 
 - op: tanh(Tensor self) -> Tensor
   map: tanh(self)

@@ -1,0 +1,2 @@
+keyrail_add_test(core allocator_test.cpp half_test.cpp small_vector_test.cpp)
+target_link_libraries(core_test PRIVATE keyrail_test_support)

@@ -1,0 +1,4 @@
+keyrail_add_test(dispatcher call_test.cpp fallback_test.cpp registration_test.cpp tracing_test.cpp)
+find_package(nlohmann_json REQUIRED)
+target_link_libraries(dispatcher_test PRIVATE keyrail_test_support nlohmann_json::nlohmann_json)
+add_dependencies(dispatcher_test keyrail_reference)
