@@ -3,7 +3,8 @@ find_package(Boost 1.74 CONFIG REQUIRED)
 keyrail_add_layer(autograd
   SOURCES
     executor.cpp grad_mode.cpp history.cpp leaf.cpp node.cpp operator_node.cpp record.cpp
-    schedule.cpp formulas/layout.cpp formulas/reduction.cpp ${KEYRAIL_GENERATED_DERIVATIVES}
+    schedule.cpp extensions/abi_values.cpp extensions/install.cpp
+    formulas/layout.cpp formulas/reduction.cpp ${KEYRAIL_GENERATED_DERIVATIVES}
   ABOVE keyrail_layer_ops
   USES Boost::headers)
 add_dependencies(keyrail_layer_autograd keyrail_generated)

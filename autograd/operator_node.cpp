@@ -134,6 +134,8 @@ Tensor OperatorNode::restore(int position, bool with_history) {
   return {};
 }
 
+const Derivative& Backward::derivative() const { return node_.derivative_; }
+
 IntList Backward::input_sizes(int input) const {
   const Edge& edge = node_.edges[input];
   return edge.node->outputs[edge.output].sizes;

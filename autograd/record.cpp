@@ -2,6 +2,7 @@
 #include <keyrail/core/check.hpp>
 #include <keyrail/dispatcher/detours.hpp>
 #include <keyrail/ops/functions.hpp>
+#include <mutex>
 
 #include "operator_node.hpp"
 
@@ -64,7 +65,7 @@ void record_in_place(const Call& call, const Derivative& derivative) {
 
 void record_out(const Call& call) {
   const Definition& definition = call.op.definition();
-  const Derivative* derivative = definition.functional->derivative();
+  const Derivative* derivative = derivative_for(*definition.functional, call.keys);
   bool is_constant = derivative != nullptr && derivative->inputs.empty();
   for_each_bit(definition.written,
                [&](int i) { is_constant &= !requires_grad(call.args[i].tensor().impl()); });
@@ -88,7 +89,7 @@ class Recorder final : public Handler {
  public:
   void handle(const Call& call) const override {
     const Definition& definition = call.op.definition();
-    const Derivative* derivative = call.op.derivative();
+    const Derivative* derivative = derivative_for(call.op, call.keys);
     if (definition.form == Form::kOut) return record_out(call);
     if (derivative == nullptr) return record_decomposition(call);
     if (definition.written != 0) return record_in_place(call, *derivative);
@@ -101,4 +102,13 @@ class Recorder final : public Handler {
 }
 
 }  // namespace
+
+void add_backend_derivative(const Operator& op, Key backend, Derivative& derivative) {
+  static constinit std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  derivative.backend = backend;
+  derivative.next = op.derivative();
+  op.set_derivative(&derivative);
+}
+
 }  // namespace keyrail::autograd

@@ -1,5 +1,6 @@
 #include <keyrail/core/check.hpp>
 #include <keyrail/core/suggest.hpp>
+#include <keyrail/dispatcher/lowering.hpp>
 #include <keyrail/dispatcher/registry.hpp>
 #include <keyrail/dispatcher/schema.hpp>
 #include <map>
@@ -35,21 +36,34 @@ struct CustomText {
 
 class CustomOperator final : CustomText, public Operator {
  public:
-  CustomOperator(const Schema& schema, std::unique_ptr<Handler> decomposition)
+  CustomOperator(const Schema& schema, std::unique_ptr<Handler> decomposition,
+                 std::function<void(Lowering&)> shape_rule)
       : CustomText{schema.full_name(), to_string(schema)},
         Operator({.name = full_name.c_str(),
                   .schema = schema_text.c_str(),
                   .written = schema.written_mask(),
                   .scalars = schema.scalar_mask(),
+                  .lower = shape_rule ? lower : nullptr,
                   .decompose = decomposition ? decompose : nullptr}),
-        decomposition_(std::move(decomposition)) {}
+        decomposition_(std::move(decomposition)),
+        shape_rule_(std::move(shape_rule)) {
+    check(!shape_rule_ || schema.mask([](const Parameter& p) {
+      return p.type == Parameter::Type::kTensors;
+    }) == 0,
+          "{}: a shape rule cannot take a list of tensors", full_name);
+  }
 
  private:
+  static void lower(Lowering& lowering) {
+    static_cast<const CustomOperator&>(lowering.op()).shape_rule_(lowering);
+  }
+
   static void decompose(const Call& call) {
     static_cast<const CustomOperator&>(call.op).decomposition_->handle(call);
   }
 
   std::unique_ptr<Handler> decomposition_;
+  std::function<void(Lowering&)> shape_rule_;
 };
 
 }  // namespace
@@ -73,8 +87,10 @@ std::vector<const Operator*> all_operators() {
   return operators;
 }
 
-const Operator& define_operator(std::string_view schema, std::unique_ptr<Handler> decomposition) {
-  auto op = std::make_unique<CustomOperator>(parse_schema(schema), std::move(decomposition));
+const Operator& define_operator(std::string_view schema, std::unique_ptr<Handler> decomposition,
+                                std::function<void(Lowering&)> shape_rule) {
+  auto op = std::make_unique<CustomOperator>(parse_schema(schema), std::move(decomposition),
+                                             std::move(shape_rule));
   const std::lock_guard lock(registry().mutex);
   check(registry().operators.emplace(op->name(), op.get()).second,
         "the operator '{}' is already defined", op->name());

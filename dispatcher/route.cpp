@@ -164,7 +164,11 @@ Kind choose_kernel(Lowering& lowering, Route& route) {
     return Kind::kFunctionalForm;
   }
   if (prepare_native(lowering, route.device, route)) return Kind::kKernel;
-  if (!lowering.primitive) return Kind::kDecomposition;
+  if (!lowering.primitive) {
+    const bool is_empty = std::ranges::all_of(
+        route.outputs, [](const Route::Output& output) { return output.numel == 0; });
+    return is_empty && definition.written == 0 ? Kind::kKernel : Kind::kDecomposition;
+  }
 
   Primitive& primitive = *lowering.primitive;
   if (std::ranges::count(primitive.sizes, 0) > 0) return Kind::kKernel;

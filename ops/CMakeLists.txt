@@ -25,7 +25,7 @@ add_custom_target(keyrail_generated DEPENDS generated/stamp)
 
 keyrail_add_layer(ops
   SOURCES
-    boxing.cpp compare.cpp host_data.cpp print.cpp
+    boxing.cpp compare.cpp host_data.cpp native.cpp print.cpp
     definitions/activation.cpp definitions/attention.cpp definitions/convolution.cpp
     definitions/creation.cpp definitions/foreach.cpp definitions/indexing.cpp
     definitions/joining.cpp definitions/loss.cpp definitions/matrix.cpp

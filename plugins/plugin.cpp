@@ -1,8 +1,7 @@
 #include "plugin.hpp"
 
-#include <algorithm>
-#include <cstring>
 #include <keyrail/core/check.hpp>
+#include <keyrail/plugins/extension_host.hpp>
 
 namespace keyrail {
 namespace {
@@ -17,9 +16,7 @@ kr_backend full_sized_copy(const kr_backend& exported) {
   check<Error>(exported.abi_version == KR_ABI_VERSION,
                "it was built for ABI version {}, and this Keyrail has version {}",
                exported.abi_version, int{KR_ABI_VERSION});
-  kr_backend table{};
-  std::memcpy(&table, &exported, std::min(exported.struct_size, sizeof table));
-  return table;
+  return full_sized(exported);
 }
 
 void check_functions(const kr_backend& table) {
@@ -53,8 +50,12 @@ void check_functions(const kr_backend& table) {
 struct Host {
   explicit Host(BackendOptions backend_options) : texts(std::move(backend_options)) {
     for (const auto& [key, value] : texts) options.push_back({key.c_str(), value.c_str()});
-    table = {sizeof(kr_host), KR_ABI_VERSION, static_cast<std::int32_t>(options.size()),
-             options.data(), thread_count};
+    table.struct_size = sizeof table;
+    table.abi_version = KR_ABI_VERSION;
+    table.option_count = static_cast<std::int32_t>(options.size());
+    table.options = options.data();
+    table.thread_count = thread_count;
+    extension_host.complete_table(table);
   }
 
   BackendOptions texts;
@@ -70,6 +71,8 @@ const kr_host* make_host(const BackendOptions& options) {
 
 }  // namespace
 
+constinit ExtensionHost extension_host{};
+
 Plugin::Plugin(std::string name, int backend_id, const kr_backend& exported,
                const BackendOptions& options)
     : name_(std::move(name)), backend_id_(backend_id), table_(full_sized_copy(exported)) {
@@ -78,6 +81,7 @@ Plugin::Plugin(std::string name, int backend_id, const kr_backend& exported,
   raise_if_failed(table_.start(make_host(options), &count));
   check<Error>(count >= 0 && count <= kMostDevices, "it claims to have {} devices", count);
   for (int index = 0; index < count; ++index) slots_.push_back(describe(index));
+  if (table_.extensions != nullptr) extension_host.install(backend_id, table_.extensions);
 }
 
 Plugin::Slot Plugin::describe(int index) const {

@@ -29,6 +29,11 @@ class Device final : public sdk::Device {
 
   void synchronize(sdk::Stream* /*stream*/) override {}  // every call finishes before it returns
 
+  void* expose(sdk::Stream* /*stream*/, kr_buffer& buffer) override {
+    buffer = {locate(buffer), 0};
+    return nullptr;
+  }
+
   sdk::KernelPtr prepare(const kr_primitive& primitive) override {
     return prepare_primitive(primitive);
   }

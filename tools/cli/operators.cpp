@@ -36,11 +36,13 @@ std::vector<Sample> typical_samples(const Row& row, Device device) {
   }
 }
 
-std::string describe_autograd(const Operator& op) {
+std::string describe_autograd(const Operator& op, Device device) {
+  const autograd::Derivative* derivative = autograd::derivative_for(op, backend_key(device));
   if (op.definition().form == Definition::Form::kOut) return "refuses arguments that require grad";
-  if (op.derivative() == nullptr) return "records the operators that it decomposes into";
+  if (derivative == nullptr) return "records the operators that it decomposes into";
+  if (!derivative->backend.empty()) return "records one node, with the backend's own derivative";
   std::string inputs;
-  for (const auto& input : op.derivative()->inputs) {
+  for (const auto& input : derivative->inputs) {
     inputs += (inputs.empty() ? "" : ", ") + op.schema().parameters[input.position].name;
   }
   return inputs.empty() ? "has no gradient" : "records one node, with gradients for " + inputs;
@@ -67,7 +69,7 @@ void show_table(const Operator& op, Device device) {
        {Key::kMode, Key::kTransform, Key::kAutocast, Key::kAutograd, Key::kCapture}) {
     std::string usual = key_fallback(key) != nullptr ? "the key's fallback" : "passes by";
     if (key == Key::kMode) usual = "the innermost mode, if there is one";
-    show(key, to_string(key), key == Key::kAutograd ? describe_autograd(op) : usual);
+    show(key, to_string(key), key == Key::kAutograd ? describe_autograd(op, device) : usual);
   }
   show(backend_key(device), device.backend(), describe_backend(op, device));
 }

@@ -67,7 +67,8 @@ void read_test_data(const YAML::Node& node, Entry& entry) {
   if (node["domain"]) check_names(data["domain"] = node["domain"]);
   if (node["bench"]) check_names(data["bench"] = node["bench"]);
   if (node["samples"]) {
-    for (const auto& sample : data["samples"] = node["samples"]) check_names(sample);
+    data["samples"] = node["samples"];
+    for (const auto& sample : node["samples"]) check_names(sample);
   } else {
     check(entry.kind == Kind::kMap || entry.schema.name.starts_with('_'), "'samples' is missing");
   }

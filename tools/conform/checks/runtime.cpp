@@ -111,6 +111,12 @@ void check_order(Context& context) {
   expect_values(x, std::vector<Number>(20000, 780), "a chain of dependent kernels and uploads");
 }
 
+void check_scalars(Context& context) {
+  const Tensor x = zeros({3}, float32, context.device);
+  for (int i = 0; i < 5; ++i) x.add_(10 * i);
+  expect_values(x, {100, 100, 100}, "after one kernel ran with five different scalars, its target");
+}
+
 void check_copies(Context& context) {
   const Array values = Array::random(float32, {5, 3, 7}, -9, 9, context.random);
   for (const Layout layout : Span<Layout>(kAllLayouts, std::size(kAllLayouts)).drop_last(1)) {
@@ -220,6 +226,7 @@ void add_runtime_cases(std::vector<Case>& cases) {
       {"allocations", check_allocations},
       {"out_of_memory", check_out_of_memory},
       {"order", check_order},
+      {"scalars", check_scalars},
       {"copies", check_copies},
       {"streams", check_streams},
       {"threads", check_threads},

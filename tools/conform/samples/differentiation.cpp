@@ -7,7 +7,7 @@
 namespace keyrail::conform {
 
 std::vector<std::size_t> differentiable_tensors(Sample sample) {
-  const autograd::Derivative* derivative = sample.op->derivative();
+  const autograd::Derivative* derivative = autograd::derivative_for(*sample.op);
   std::vector<std::size_t> chosen;
   std::size_t index = 0;
   for (int position = 0; position < std::ssize(sample.inputs); ++position) {
@@ -29,7 +29,8 @@ std::vector<Tensor> call_differentiably(const Operator& op, const Sample& sample
                                         std::vector<Tensor> tensors, Device device) {
   if (op.definition().written != 0) tensors[0] = tensors[0].clone();
   std::vector<Tensor> outputs = call(op, sample, tensors, device);
-  if (op.derivative() != nullptr && !op.derivative()->has_all_results) outputs.resize(1);
+  const autograd::Derivative* derivative = autograd::derivative_for(op);
+  if (derivative != nullptr && !derivative->has_all_results) outputs.resize(1);
   std::erase_if(outputs, [](const Tensor& output) { return !output.is_floating_point(); });
   return outputs;
 }

@@ -26,13 +26,30 @@ struct Derivative {
 
   /// Otherwise only the first result has a gradient.
   bool has_all_results = false;
+
+  // Set by add_backend_derivative.
+  KeySet backend = {};
+  const Derivative* next = nullptr;
 };
+
+/// Puts `derivative`, which must live as long as the process, ahead of the operator's own for
+/// tensors on one backend.
+void add_backend_derivative(const Operator& op, Key backend, Derivative& derivative);
+
+/// The derivative for a call with these keys, or null.
+inline const Derivative* derivative_for(const Operator& op, KeySet keys = {}) {
+  const Derivative* derivative = op.derivative();
+  while (derivative != nullptr && !(derivative->backend - keys).empty())
+    derivative = derivative->next;
+  return derivative;
+}
 
 /// What a derivative's formulas read and write. `input` counts in Derivative::inputs.
 class Backward {
  public:
   Backward(OperatorNode& node, const Step& step) : node_(node), step_(step) {}
 
+  const Derivative& derivative() const;
   TensorList grads() const { return step_.grads; }
   bool is_recorded() const { return step_.is_recorded; }
 

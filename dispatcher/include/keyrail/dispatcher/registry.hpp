@@ -1,6 +1,7 @@
 // Operators by name, and additions at run time. All of it is safe beside running calls.
 #pragma once
 
+#include <functional>
 #include <keyrail/dispatcher/operator.hpp>
 #include <memory>
 #include <vector>
@@ -37,9 +38,11 @@ std::unique_ptr<Handler> make_handler(Function function) {
 }
 
 /// Adds an operator for the rest of the process. `decomposition` computes it from other operators,
-/// on any device and with autograd; without one it needs a handler for each backend.
+/// on any device and with autograd; without one it needs a handler or a native kernel for each
+/// backend. Only an operator with a `shape_rule` is offered to the backends by name.
 const Operator& define_operator(std::string_view schema,
-                                std::unique_ptr<Handler> decomposition = nullptr);
+                                std::unique_ptr<Handler> decomposition = nullptr,
+                                std::function<void(Lowering&)> shape_rule = nullptr);
 
 /// Keeps a handler in force. A later one for the same slot hides it for as long as that one lives.
 /// The handler itself is never destroyed, since another thread may still be running it.

@@ -9,6 +9,7 @@
 #include <initializer_list>
 #include <keyrail/sdk/dtype.hpp>
 #include <keyrail/sdk/error.hpp>
+#include <keyrail/sdk/extension.hpp>
 #include <keyrail/sdk/kernel.hpp>
 #include <memory>
 #include <optional>
@@ -69,6 +70,9 @@ class Device : public Handle {
 
   /// A kernel for a primitive, or null to decline.
   virtual KernelPtr prepare(const kr_primitive& /*primitive*/) { return nullptr; }
+
+  /// Turns `buffer` into the device API's own terms for an application, and returns the queue.
+  virtual void* expose(Stream* /*stream*/, kr_buffer& /*buffer*/) { return nullptr; }
 };
 
 /// A device with further streams. Its backend sets `kHasStreams`.
@@ -88,9 +92,10 @@ struct Operator {
 /// A family of devices. It is constructed once, from a `Host`, and never destroyed.
 class Backend : public Handle {
  public:
-  /// Redeclare these two in the derived class to offer more.
+  /// Redeclare these in the derived class to offer more.
   static constexpr bool kHasStreams = false;
   static std::span<const Operator> operators() { return {}; }
+  static std::vector<Extension> extensions() { return {}; }
 
   virtual int device_count() const = 0;
   virtual DeviceInfo describe(int index) const = 0;
@@ -111,6 +116,8 @@ class Exports {
   // tells a leak checker that this is meant.
   struct State {
     std::vector<const char*> operator_names;
+    std::vector<std::unique_ptr<ExportedExtension>> extensions;
+    std::vector<const kr_extension*> raw_extensions;
     std::unique_ptr<Backend> backend;
     std::vector<std::unique_ptr<Device>> devices;
   };
@@ -144,6 +151,7 @@ class Exports {
     add_devices(table);
     add_memory(table);
     add_kernels(table);
+    add_extensions(table);
     if constexpr (B::kHasStreams) add_streams(table);
     return table;
   }
@@ -151,6 +159,7 @@ class Exports {
   static void add_devices(kr_backend& table) {
     table.start = [](const kr_host* host, std::int32_t* device_count) {
       return guarded([&] {
+        host_table = host;
         state().backend = std::make_unique<B>(Host(*host));
         *device_count = state().backend->device_count();
         state().devices.resize(*device_count);
@@ -214,6 +223,18 @@ class Exports {
       return guarded([&] { static_cast<Kernel*>(kernel)->launch({*launch, stream_of(stream)}); });
     };
     table.release = [](void* kernel) { delete static_cast<Kernel*>(kernel); };
+  }
+
+  static void add_extensions(kr_backend& table) {
+    for (Extension& each : B::extensions()) {
+      state().extensions.push_back(std::make_unique<ExportedExtension>(std::move(each)));
+      state().raw_extensions.push_back(state().extensions.back()->raw());
+    }
+    state().raw_extensions.push_back(nullptr);
+    table.extensions = state().raw_extensions.data();
+    table.expose = [](void* device, void* stream, kr_buffer* buffer, void** queue) {
+      return guarded([&] { *queue = device_of(device).expose(stream_of(stream), *buffer); });
+    };
   }
 
   static void add_streams(kr_backend& table) {

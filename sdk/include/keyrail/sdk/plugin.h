@@ -6,7 +6,9 @@
 #ifndef KEYRAIL_SDK_PLUGIN_H
 #define KEYRAIL_SDK_PLUGIN_H
 
+#include <keyrail/sdk/extension.h>
 #include <keyrail/sdk/kernel.h>
+#include <keyrail/sdk/status.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -19,24 +21,6 @@ enum { KR_ABI_VERSION = 1 };
 
 /* Every allocation starts at a multiple of this, and so does every block the host cuts from one. */
 enum { KR_ALIGNMENT = 256 };
-
-typedef int32_t kr_code;
-enum {
-  KR_OK,
-  KR_DECLINED, /* from `prepare_*` only: the host takes another route */
-  KR_ERROR,
-  KR_VALUE_ERROR,
-  KR_INDEX_ERROR,
-  KR_OUT_OF_MEMORY
-};
-
-/* `message` is null or stays valid until this thread next calls the plugin. The host puts the
- * operator's name before an error of `prepare_*` or `launch`. An error in queued work is returned,
- * once, by the next `synchronize` or `download` on its stream, and names the operator itself. */
-typedef struct kr_status {
-  kr_code code;
-  const char* message;
-} kr_status;
 
 /* One key of the backend's table in the configuration file. Passed in arrays, so it never grows. */
 typedef struct kr_option {
@@ -52,6 +36,19 @@ typedef struct kr_host {
   const kr_option* options;
   /* How many host threads a kernel may use now; 0 leaves it to the backend. Cheap to call. */
   int32_t (*thread_count)(void);
+
+  /* Calls an operator by its full name, from a `backward` only. Arguments go in the order of the
+   * schema, and those with defaults may be left off. `result_count` gives the room at `results` and
+   * receives their number; the caller owns a reference to each. An error's message stays valid
+   * until this thread next calls the host. */
+  kr_status (*call)(const char* name, const kr_value* arguments, int32_t argument_count,
+                    kr_tensor** results, int32_t* result_count);
+
+  /* These three cannot fail, and take no null. A layout is read-only and lasts as its tensor does.
+   */
+  void (*retain_tensor)(kr_tensor* tensor);
+  void (*release_tensor)(kr_tensor* tensor);
+  kr_layout (*layout_of)(kr_tensor* tensor);
 } kr_host;
 
 enum {
@@ -109,6 +106,15 @@ typedef struct kr_backend {
   kr_status (*record_event)(void* device, void* stream, void** event);
   kr_status (*wait_event)(void* device, void* stream, void* event);
   void (*destroy_event)(void* device, void* event);
+
+  /* Optional: new operators and derivatives, then null. Read once, after `start`. If one is unsound
+   * the plugin is rejected. */
+  const kr_extension* const* extensions;
+
+  /* Optional: lets an application queue work of its own. It replaces `buffer` with the same place
+   * in the device API's own terms, and sets `queue` to one on which work runs after all that
+   * `stream` holds so far and before all that follows. Both remain the plugin's. */
+  kr_status (*expose)(void* device, void* stream, kr_buffer* buffer, void** queue);
 } kr_backend;
 
 /* Returns the table and does nothing else. The backend's name is the NAME of libkeyrail_NAME.so. */
