@@ -96,7 +96,11 @@ Plugin::Plugin(const char* key, const char* value) : table_(load_copy()) {
   // The plugin may keep these for as long as the process lives.
   static std::list<std::pair<kr_option, kr_host>> hosts;
   auto& [option, host] = hosts.emplace_back(kr_option{key, value}, kr_host{});
-  host = {sizeof host, KR_ABI_VERSION, 1, &option, [] { return thread_count; }};
+  host.struct_size = sizeof host;
+  host.abi_version = KR_ABI_VERSION;
+  host.option_count = 1;
+  host.options = &option;
+  host.thread_count = [] { return thread_count; };
   std::int32_t devices = 0;
   const int usual = std::exchange(thread_count, kMostThreads);
   started_ = outcome_of(table_->start(&host, &devices));

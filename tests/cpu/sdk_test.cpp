@@ -62,7 +62,9 @@ const kr_backend& table() { return *sdk::Exports<NotedBackend>::table(); }
 
 void* device() {
   static void* const opened = [] {
-    static const kr_host host{sizeof host, KR_ABI_VERSION, 0, nullptr, nullptr};
+    static kr_host host;
+    host.struct_size = sizeof host;
+    host.abi_version = KR_ABI_VERSION;
     std::int32_t count = 0;
     void* handle = nullptr;
     table().start(&host, &count);
