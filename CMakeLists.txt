@@ -27,3 +27,5 @@ if(KEYRAIL_DEVELOPER)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+include(cmake/Install.cmake)

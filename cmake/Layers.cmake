@@ -22,4 +22,5 @@ function(keyrail_add_layer name)
 
   target_link_libraries(keyrail PRIVATE $<BUILD_INTERFACE:${target}>)
   target_include_directories(keyrail PUBLIC "$<BUILD_INTERFACE:${headers}>")
+  set_property(TARGET keyrail APPEND PROPERTY KEYRAIL_HEADER_FOLDERS ${headers})
 endfunction()

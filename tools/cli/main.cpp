@@ -32,11 +32,29 @@ void add_conform(CLI::App& app, int& status) {
       [&status] { status = is_bench ? conform::run_bench(options) : conform::run_suite(options); });
 }
 
+void add_authoring(CLI::App& app, int& status) {
+  namespace cli = keyrail::cli;
+  static std::string folder;
+  CLI::App* start = app.add_subcommand("new-backend", "Write a backend that builds and conforms");
+  start->add_option("DIR", folder, "A new or empty folder; it names the backend")->required();
+  start->callback([&status] { status = cli::new_backend(folder); });
+
+  static cli::StubOptions options;
+  CLI::App* stubs = app.add_subcommand("stubs", "Declare and register a manifest's kernels");
+  stubs->add_option("FILE", options.manifest, "The manifest")->required()->check(CLI::ExistingFile);
+  stubs
+      ->add_option("SOURCES", options.sources,
+                   "The files that define the kernels, instead of the C++ files beside FILE")
+      ->check(CLI::ExistingFile);
+  stubs->add_option("--output", options.output, "The header, instead of FILE_stubs.hpp");
+  stubs->callback([&status] { status = cli::write_stubs(options); });
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
   namespace cli = keyrail::cli;
-  CLI::App app("Inspects Keyrail and its plugins.", "keyrail");
+  CLI::App app("Inspects, starts and tests Keyrail's plugins.", "keyrail");
   app.set_version_flag("--version", "keyrail " KEYRAIL_VERSION);
   app.failure_message(CLI::FailureMessage::help);
   app.require_subcommand(1);
@@ -57,6 +75,7 @@ int main(int argc, char** argv) try {
   explain->add_option("--backend", backend, backend_help);
   explain->callback([&] { status = cli::explain_operator(name, backend); });
   add_conform(app, status);
+  add_authoring(app, status);
 
   CLI11_PARSE(app, argc, argv);
   return status;
