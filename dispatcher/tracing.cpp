@@ -94,7 +94,8 @@ namespace {
 const struct FromEnvironment {
   FromEnvironment() {
     const auto setting = [](const char* name) {
-      return std::string(std::getenv(name) ? std::getenv(name) : "");
+      const char* value = secure_getenv(name);
+      return std::string(value != nullptr ? value : "");
     };
     if (const std::string value = setting("KEYRAIL_TRACE"); !value.empty() && value != "0")
       trace.emplace(std::cerr);
