@@ -61,13 +61,14 @@ typedef struct kr_extension {
 
   /* Required for a new operator: checks the arguments and describes each result. It may read only
    * tensors' layouts, and no Scalar's value, since the host keeps the answer for all calls that
-   * agree in the rest. It must not call operators. */
+   * agree in the rest. It must not call operators. An error fails the call. */
   kr_status (*shape)(const void* context, const kr_value* arguments, kr_shape* results);
 
   /* Optional: the operator's derivative on this backend's devices, computed with the host's `call`,
    * so that it can be differentiated again. `saved` names the tensor arguments that it reads, and
    * the results, by their names or as "result"; a null ends it. The host keeps those, and refuses
-   * to go on if one is changed in place. In-place forms keep the built-in derivative. */
+   * to go on if one is changed in place. In-place forms keep the built-in derivative. It runs
+   * on the thread of the backward pass, which an error ends. */
   const char* const* saved;
   kr_status (*backward)(const void* context, const kr_backward* backward);
 } kr_extension;

@@ -1,8 +1,12 @@
 /* The plugin ABI. A plugin exports one function, keyrail_plugin, and links nothing of Keyrail's.
  *
- * Unless a comment says otherwise: a pointer passed in is borrowed for that call only; any thread
- * may call any function at any time; and no exception may leave one. A struct that begins with
- * `struct_size` only ever grows at its end, and fields past that size count as zero. */
+ * These rules hold for every function, on both sides, unless its comment says otherwise.
+ *   Ownership: a pointer passed in is borrowed for that call only.
+ *   Threading: any thread may call at any time, and several may at once.
+ *   Errors: a function that returns a kr_status may fail with any code but KR_DECLINED, and has
+ *     then handed over nothing. Any other cannot fail. No exception may leave either.
+ * A struct that begins with `struct_size` only ever grows at its end, and fields past that size
+ * count as zero. */
 #ifndef KEYRAIL_SDK_PLUGIN_H
 #define KEYRAIL_SDK_PLUGIN_H
 
@@ -73,34 +77,57 @@ typedef struct kr_backend {
   int32_t abi_version;
   int32_t reserved;
 
-  /* Required: devices. `start` is called once, before all else; an error rejects the plugin, and
-   * should say what is missing. `open_device` is called at most once per index. */
+  /* Required: devices. */
+
+  /* Called once, before all else and beside nothing. The plugin may keep `host`. An error rejects
+   * the plugin, and should say what is missing. */
   kr_status (*start)(const kr_host* host, int32_t* device_count);
+
+  /* Called for each index after `start`, by the same thread. An error rejects the plugin. */
   kr_status (*describe_device)(int32_t index, kr_device_info* info);
+
+  /* Called at most once per index, while other devices may be in use. The plugin owns `*device`,
+   * which may be null. After an error that device stays unusable, and the others do not. */
   kr_status (*open_device)(int32_t index, void** device);
 
   /* Required: memory. The host caches allocations and cuts them into blocks. It reuses a block at
-   * once on the stream that last used it, on another only after an event, and synchronizes before
-   * `deallocate`. `upload` is done with `source`, and `download` has filled `target`, on return. */
+   * once on the stream that last used it, and on another only after an event. */
+
+  /* The host owns `*handle` until `deallocate`. On KR_OUT_OF_MEMORY it frees what it has cached
+   * and tries again. */
   kr_status (*allocate)(void* device, int64_t bytes, void** handle);
+
+  /* Takes back a handle, with the size it was allocated with. The host has synchronized. */
   void (*deallocate)(void* device, void* handle, int64_t bytes);
+
+  /* Is done with `source` on return, though the copy may still be queued. */
   kr_status (*upload)(void* device, void* stream, kr_buffer target, const void* source,
                       int64_t bytes);
+
+  /* Has filled `target` on return. Reports an error of earlier work on `stream`. */
   kr_status (*download)(void* device, void* stream, void* target, kr_buffer source, int64_t bytes);
+
+  /* Blocks until the work queued on `stream` is done, and reports an error of that work. */
   kr_status (*synchronize)(void* device, void* stream);
 
-  /* Optional: kernels. Preparing sees metadata only, and the host keeps the kernel for every later
-   * call with the same metadata. One kernel is launched by one thread at a time, not always the
-   * same. `release` may come while launches are still queued. */
+  /* Optional: kernels. Preparing sees metadata only, and copies what it keeps. The host owns
+   * `result->kernel` until `release`, and uses it for every later call with the same metadata.
+   * KR_DECLINED sends the call another way; any other error fails it. */
   kr_status (*prepare_primitive)(void* device, const kr_primitive* primitive, kr_prepared* result);
   const char* const* operators; /* the names that `prepare_operator` takes, then null */
   kr_status (*prepare_operator)(void* device, const kr_call* call, kr_prepared* result);
+
+  /* Runs or queues the work; queued work copies what it needs of `launch`. One kernel is launched
+   * by one thread at a time, not always the same. An error is returned here, or late. */
   kr_status (*launch)(void* kernel, void* stream, const kr_launch* launch);
+
+  /* Takes back a kernel. It may come while launches are still queued. */
   void (*release)(void* kernel);
 
   /* Optional, all or none: further streams. `record_event` makes an event that completes with the
    * work queued so far; `wait_event` holds later work on `stream` until then, without blocking the
-   * caller. Either may be destroyed while still pending. */
+   * caller. The host owns each stream and event until it destroys it, which it may do while that
+   * is still pending. An error of queued work is not reported by these. */
   kr_status (*create_stream)(void* device, void** stream);
   void (*destroy_stream)(void* device, void* stream);
   kr_status (*record_event)(void* device, void* stream, void** event);
