@@ -1,16 +1,12 @@
 #include <gmock/gmock.h>
 
-#include "support/process.hpp"
+#include "cli/command.hpp"
 #include "support/specimen.hpp"
 
 namespace keyrail::test {
 namespace {
 
 using testing::HasSubstr;
-
-Outcome keyrail(const std::string& arguments, const std::string& variables = "") {
-  return run_shell(variables + " '" KEYRAIL_COMMAND "' " + arguments);
-}
 
 TEST(DevicesCommand, ShowsPluginsRejectionsAndTheChoice) {
   const ScratchFolder folder;

@@ -2,32 +2,19 @@
 #include <zlib.h>
 
 #include "support/process.hpp"
+#include "support/stripes.hpp"
 
 namespace keyrail::test {
 namespace {
 
 using testing::HasSubstr;
 
-constexpr int kCount = 70;
 constexpr const char* kImages = "train-images-idx3-ubyte";
 constexpr const char* kLabels = "train-labels-idx1-ubyte";
 
-std::string idx(const std::vector<unsigned>& sizes, const std::string& elements) {
-  std::string file{0, 0, 8, static_cast<char>(sizes.size())};
-  for (const unsigned size : sizes) {
-    for (const int shift : {24, 16, 8, 0}) file += static_cast<char>(size >> shift);
-  }
-  return file + elements;
-}
-
-/// A small dataset in which a bright stripe's height tells the class.
-class FashionMnist : public testing::Test {
+class FashionMnist : public testing::Test, protected Stripes {
  protected:
   FashionMnist() {
-    for (int item = 0; item < kCount; ++item) {
-      labels += static_cast<char>(item % 10);
-      for (int row = 0; row < 28; ++row) pixels.append(28, row / 3 == item % 10 ? '\xFF' : '\0');
-    }
     for (const std::string part : {"train", "t10k"}) {
       write_gzipped(part + "-images-idx3-ubyte", idx({kCount, 28, 28}, pixels));
       write_gzipped(part + "-labels-idx1-ubyte", idx({kCount}, labels));
@@ -51,8 +38,6 @@ class FashionMnist : public testing::Test {
   }
 
   const ScratchFolder folder;
-  std::string pixels;
-  std::string labels;
 };
 
 TEST_F(FashionMnist, LearnsAndKeepsTheBarOutOfLogs) {

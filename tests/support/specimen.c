@@ -25,8 +25,40 @@ static kr_status fail_if_asked(const char* key) {
   return message != NULL ? (kr_status){number("code", "2"), message} : kOk;
 }
 
+static kr_status shape(const void* context, const kr_value* arguments, kr_shape* results) {
+  return kOk;
+}
+
+static kr_status backward(const void* context, const kr_backward* step) {
+  return (kr_status){KR_ERROR, "the specimen's derivative ran"};
+}
+
+static const kr_extension* extensions[3];
+
+/* The option "extend" adds that extension, after a sound one for the schema in "define". */
+static void add_extensions(void) {
+  static const char* saved[2];
+  static kr_extension sound;
+  static struct {
+    kr_extension known;
+    void* later_fields[4];
+  } ordered;
+  if (option("extend", NULL) == NULL) return;
+  saved[0] = option("saved", NULL);
+  sound = (kr_extension){sizeof sound, option("define", NULL), NULL, shape, NULL, NULL};
+  ordered.known = (kr_extension){sizeof(kr_extension) + number("extra_bytes", "0"),
+                                 option("extend", NULL),
+                                 NULL,
+                                 number("shape", "0") ? shape : NULL,
+                                 saved,
+                                 backward};
+  extensions[0] = &sound;
+  extensions[1] = &ordered.known;
+}
+
 static kr_status start(const kr_host* given, int32_t* device_count) {
   host = given;
+  add_extensions();
   *device_count = number("devices", "1");
   return ++starts > 1 ? (kr_status){KR_ERROR, "started twice"} : fail_if_asked("fail_start");
 }
@@ -124,7 +156,8 @@ const kr_backend* keyrail_plugin(void) {
                           .operators = operators,
                           .prepare_operator = prepare_operator,
                           .launch = launch,
-                          .release = release}};
+                          .release = release,
+                          .extensions = extensions}};
   kr_backend* table = &exported.table;
   if (has_defect("version")) table->abi_version = KR_ABI_VERSION + 1;
   if (has_defect("no size")) table->struct_size = 0;
