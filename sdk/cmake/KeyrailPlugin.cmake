@@ -10,7 +10,7 @@ function(keyrail_add_plugin name)
   endif()
   # Exporting only the entry point keeps two plugins, or two copies of one, from sharing symbols.
   set(exports ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/plugin.map)
-  target_link_options(${target} PRIVATE -Xlinker --version-script=${exports})
+  target_link_options(${target} PRIVATE LINKER:--version-script=${exports})
   set_target_properties(${target} PROPERTIES
     C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden LINK_DEPENDS ${exports})
 
