@@ -69,7 +69,8 @@ inline void follow(const Route& route, const Call& call) {
 
 Stage stage_of(const Route& route, const Call& call) {
   using Kind = Stage::Kind;
-  if (route.kind == Route::Kind::kCpuFallback) return {call, Kind::kCpuFallback};
+  if (route.kind == Route::Kind::kCpuFallback)
+    return {call, Kind::kCpuFallback, {}, KR_MAP, route.lacks_dtype};
   if (route.kind != Route::Kind::kKernel) return {call, Kind::kDecomposition};
   if (!route.kernel) return {call, Kind::kEmpty};
   return route.primitive ? Stage{call, Kind::kPrimitive, {}, *route.primitive}

@@ -155,6 +155,15 @@ bool prepare_primitive(const Lowering& lowering, const Primitive& primitive, Dev
   return static_cast<bool>(route.kernel);
 }
 
+std::uint64_t dtypes_of(const Primitive& primitive) {
+  std::uint64_t dtypes = 0;
+  for (const Operand& operand : primitive.operands)
+    dtypes |= 1ULL << static_cast<int>(operand.dtype);
+  for (const ScalarUse& scalar : primitive.scalars)
+    dtypes |= scalar.dtype == float64 ? 1ULL << KR_FLOAT64 : 0;
+  return dtypes;
+}
+
 Kind choose_kernel(Lowering& lowering, Route& route) {
   const Definition& definition = lowering.op().definition();
   if (definition.functional != nullptr &&
@@ -176,6 +185,7 @@ Kind choose_kernel(Lowering& lowering, Route& route) {
   if (prepare_primitive(lowering, primitive, route.device, route)) return Kind::kKernel;
   check<Error>(prepare_primitive(lowering, primitive, cpu_device(), route),
                "neither {} nor the CPU has a kernel for these arguments", route.device);
+  route.lacks_dtype = (dtypes_of(primitive) & ~PluginDevice::of(route.device).info().dtypes) != 0;
   return Kind::kCpuFallback;
 }
 

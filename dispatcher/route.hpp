@@ -26,6 +26,7 @@ struct Route {
 
   Kind kind = Kind::kKernel;
   std::optional<kr_primitive_kind> primitive;  ///< none for a native kernel
+  bool lacks_dtype = false;                    ///< why it falls back
   Device device;
   Kernel kernel;
   SmallVector<int, 4> buffers;  ///< the Place of each of the kernel's buffers, or -1

@@ -124,7 +124,7 @@ sdk::KernelPtr prepare_primitive(const kr_primitive& primitive) {
     if (has_fault("writes_before_the_start")) first[-1] = {};
     if (has_fault("writes_whole_words") && width == 1) std::memset(first + end, 0, -end & 3);
     if (has_fault("overwrites_an_input") && kind == KR_SCAN)
-      std::memcpy(reference::locate(launch.buffer(0)), first, 1);
+      *reference::locate(launch.buffer(0)) ^= std::byte{1};
   });
 }
 

@@ -51,6 +51,8 @@ void narrow_elements(Context& context) {
   const Tensor x = vector_of(context, int8, std::vector<Number>(8, 0));
   x.slice(0, 1, 2).fill_(-1);
   expect_values(x, {0, -1, 0, 0, 0, 0, 0, 0}, "a vector with one element written");
+  x.slice(0, 0, 1).fill_(0);
+  expect_values(x, {0, -1, 0, 0, 0, 0, 0, 0}, "a vector with the element before that written");
 }
 
 void overflow_in_formulas(Context& context) {
@@ -127,7 +129,7 @@ void offsets_past_32_bits(Context& context) try {
   const Tensor whole = empty({65537, 65536}, int8, context.device);
   const Tensor column = whole.select(1, 65535).slice(0, 0, {}, 4096);
   column.copy_(arange(17, int8, context.device));
-  expect_element(whole[-1][-1], 16, "an element 2^32 bytes into a tensor");
+  expect_element(whole[-1][-1].neg(), -16, "an element 2^32 bytes into a tensor");
   expect_element(column.sum(), 136, "a sum across 2^32 bytes");
 } catch (const OutOfMemoryError&) {
   throw NotApplicable("the device cannot allocate 4 GiB at once");

@@ -50,20 +50,10 @@ void Survey::leave(const Stage& stage) noexcept {
       if (is_native) finding->kernels.emplace(stage.call.op.name());
       if (stage.kind == Kind::kPrimitive) finding->kernels.insert(to_string(stage));
     }
-    if (stage.kind == Kind::kCpuFallback && claims_dtypes_of(stage.call))
+    if (stage.kind == Kind::kCpuFallback && !stage.lacks_dtype)
       avoidable_.insert(stage.call.op.name());
   }
   open_.pop_back();
-}
-
-bool Survey::claims_dtypes_of(const Call& call) const {
-  const auto is_claimed = [&](const TensorHandle& tensor) {
-    return claims(device_, tensor.dtype());
-  };
-  return std::ranges::all_of(call.results, is_claimed) &&
-         std::ranges::all_of(call.args, [&](const Arg& arg) {
-           return std::ranges::all_of(arg.tensors(), is_claimed);
-         });
 }
 
 }  // namespace keyrail::conform

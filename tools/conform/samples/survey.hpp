@@ -24,13 +24,12 @@ class Survey final : Observer {
 
   const std::map<std::string_view, Finding>& findings() const { return findings_; }
 
-  /// The operators that fell back although the device claims every dtype of the call.
+  /// The operators that fell back although the device claims every dtype that they need.
   const std::set<std::string_view>& avoidable_fallbacks() const { return avoidable_; }
 
  private:
   void enter(const Stage& stage) override;
   void leave(const Stage& stage) noexcept override;
-  bool claims_dtypes_of(const Call& call) const;
 
   Device device_;
   std::map<std::string_view, Finding> findings_;

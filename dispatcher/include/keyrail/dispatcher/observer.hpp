@@ -21,7 +21,8 @@ struct Stage {
   Kind kind;
   Key key = {};
   kr_primitive_kind primitive = KR_MAP;
-  int depth = 0;  ///< how many stages of this thread it lies within
+  bool lacks_dtype = false;  ///< a fallback's cause is a dtype that the backend does not claim
+  int depth = 0;             ///< how many stages of this thread it lies within
 };
 
 /// "autograd", "primitive map", "native", ...
