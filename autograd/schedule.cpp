@@ -4,9 +4,6 @@
 #include <boost/graph/compressed_sparse_row_graph.hpp>
 #include <boost/graph/topological_sort.hpp>
 
-// GCC 12 warns of a path through the graph's vector::resize that cannot be taken.
-#pragma GCC diagnostic ignored "-Warray-bounds"
-
 namespace keyrail::autograd {
 
 Schedule::Schedule(Span<Edge> roots, std::optional<Span<Edge>> targets) {

@@ -146,22 +146,23 @@ bool prepare_primitive(const Lowering& lowering, const Primitive& primitive, Dev
     return kr_program{program.instructions.data(), std::ssize(program.instructions),
                       program.messages.data()};
   };
-  route.kernel = PluginDevice::of(device).prepare(
-      kr_primitive{sizeof(kr_primitive), lowering.op().definition().name, primitive.kind,
-                   static_cast<int32_t>(primitive.sizes.size()), primitive.sizes.data(),
-                   operands.data(), static_cast<int32_t>(operands.size()), primitive.reduced_rank,
-                   borrow(primitive.program), borrow(primitive.epilogue), primitive.extent,
-                   primitive.step, primitive.combiner, primitive.descending});
+  const kr_primitive described{sizeof(kr_primitive),
+                               lowering.op().definition().name,
+                               primitive.kind,
+                               static_cast<int32_t>(primitive.sizes.size()),
+                               primitive.sizes.data(),
+                               operands.data(),
+                               static_cast<int32_t>(operands.size()),
+                               primitive.reduced_rank,
+                               borrow(primitive.program),
+                               borrow(primitive.epilogue),
+                               primitive.extent,
+                               primitive.step,
+                               primitive.combiner,
+                               primitive.descending};
+  route.kernel = PluginDevice::of(device).prepare(described);
+  if (!route.kernel) route.lacks_dtype = !PluginDevice::of(device).claims_dtypes_of(described);
   return static_cast<bool>(route.kernel);
-}
-
-std::uint64_t dtypes_of(const Primitive& primitive) {
-  std::uint64_t dtypes = 0;
-  for (const Operand& operand : primitive.operands)
-    dtypes |= 1ULL << static_cast<int>(operand.dtype);
-  for (const ScalarUse& scalar : primitive.scalars)
-    dtypes |= scalar.dtype == float64 ? 1ULL << KR_FLOAT64 : 0;
-  return dtypes;
 }
 
 Kind choose_kernel(Lowering& lowering, Route& route) {
@@ -185,7 +186,6 @@ Kind choose_kernel(Lowering& lowering, Route& route) {
   if (prepare_primitive(lowering, primitive, route.device, route)) return Kind::kKernel;
   check<Error>(prepare_primitive(lowering, primitive, cpu_device(), route),
                "neither {} nor the CPU has a kernel for these arguments", route.device);
-  route.lacks_dtype = (dtypes_of(primitive) & ~PluginDevice::of(route.device).info().dtypes) != 0;
   return Kind::kCpuFallback;
 }
 

@@ -82,6 +82,10 @@ PluginDevice::PluginDevice(std::string backend, int backend_id, int index, const
       info_(info),
       handle_(handle) {}
 
+bool PluginDevice::claims_dtypes_of(const kr_primitive& primitive) const {
+  return (needs_of(primitive).dtypes & ~info_.dtypes) == 0;
+}
+
 Kernel PluginDevice::prepare(const kr_primitive& primitive) {
   if (table_.prepare_primitive == nullptr || !needs_of(primitive).are_met_by(info_)) return {};
   kr_prepared prepared{sizeof(kr_prepared), nullptr, 0};

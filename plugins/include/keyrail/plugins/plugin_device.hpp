@@ -61,6 +61,8 @@ class PluginDevice final : public DeviceImpl {
   Kernel prepare(const kr_primitive& primitive);
   Kernel prepare(const kr_call& call);
 
+  bool claims_dtypes_of(const kr_primitive& primitive) const;
+
   /// Whether the backend lists a kernel of its own for this operator.
   bool has_operator(std::string_view name) const;
 
