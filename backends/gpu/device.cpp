@@ -71,7 +71,8 @@ void Device::synchronize(sdk::Stream* /*stream*/) {
 }
 
 sdk::KernelPtr Device::prepare(const kr_primitive& primitive) {
-  auto plan = std::make_unique<Plan>(*this, primitive.operator_name);
+  auto plan =
+      std::make_unique<Plan>(*this, primitive.operator_name, sdk::product(sdk::sizes(primitive)));
   const Space space(primitive);
   switch (primitive.kind) {
     case KR_MAP: plan_map(*plan, space, copy_of(primitive.program)); break;

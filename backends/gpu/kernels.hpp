@@ -6,10 +6,6 @@
 
 namespace keyrail::gpu {
 
-/// Below this many elements a launch costs more than its arithmetic, so all layouts share one
-/// kernel.
-inline constexpr int64_t kSmall = 8192;
-
 /// Puts dimensions of size 1 at `begin` until the `rank` dimensions there are `wanted`. Returns the
 /// new rank.
 int pad_rank(Space& space, int begin, int rank, int wanted);

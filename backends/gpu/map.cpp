@@ -69,8 +69,8 @@ int pad_rank(Space& space, int begin, int rank, int wanted) {
 }
 
 void plan_map(Plan& plan, Space space, const Program& program) {
-  if (space.count(0, space.rank()) < kSmall || !can_pack(space)) {
-    if (space.count(0, space.rank()) < kSmall) pad_rank(space, 0, space.rank(), 3);
+  if (plan.is_small() || !can_pack(space)) {
+    if (plan.is_small()) pad_rank(space, 0, space.rank(), 3);
     return plan.add_step(by_element(plan, space, program));
   }
   // Alignment shows only at a launch, and the kernel for its lack is compiled if that ever happens.

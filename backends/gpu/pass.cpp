@@ -18,6 +18,27 @@ void write_words(Word* words, kr_dtype type, kr_scalar value) {
   }
 }
 
+Text load_as(kr_dtype dtype, int buffer, const Text& offset) {
+  const Text at = fmt::format("AT({}, {}, {})", kElementTypes[dtype], buffer, offset);
+  switch (dtype) {
+    case KR_BOOL: return fmt::format("(TO(u32, {}) != 0u)", at);
+    case KR_UINT8: return fmt::format("TO(i32, TO(u32, {}))", at);
+    case KR_FLOAT16: return fmt::format("from_f16(TO(u32, {}))", at);
+    case KR_BFLOAT16: return fmt::format("as_f32(TO(u32, {}) << 16)", at);
+    default: return fmt::format("TO({}, {})", value_type(dtype), at);
+  }
+}
+
+Text store_as(kr_dtype dtype, int buffer, const Text& offset, const Text& value) {
+  Text narrowed = value;
+  if (dtype == KR_BOOL) narrowed = fmt::format("({}) ? 1u : 0u", value);
+  if (dtype == KR_UINT8) narrowed = fmt::format("TO(u32, {})", value);
+  if (dtype == KR_FLOAT16) narrowed = fmt::format("to_f16({})", value);
+  if (dtype == KR_BFLOAT16) narrowed = fmt::format("to_bf16({})", value);
+  return fmt::format("AT({0}, {1}, {2}) = TO({0}, {3});", kElementTypes[dtype], buffer, offset,
+                     narrowed);
+}
+
 }  // namespace
 
 /// Fills in what changes from launch to launch.
@@ -103,34 +124,38 @@ Text Pass::round() {
 }
 
 int Pass::bind(const Operand& operand, int64_t extent, bool writes) {
-  bindings_.push_back({operand, extent * sdk::size_of(operand.dtype), writes});
+  const bool has_kin = sdk::size_of(sdk::widened(operand.dtype)) == 4;
+  bindings_.push_back(
+      {operand, extent * sdk::size_of(operand.dtype), writes,
+       plan_.is_small() && has_kin ? constant(KR_INT32, {.integer = operand.dtype}) : ""});
   return static_cast<int>(bindings_.size()) - 1;
 }
 
-Text Pass::element(int buffer, const Text& offset) const {
-  return fmt::format("AT({}, {}, {})", kElementTypes[bindings_[buffer].operand.dtype], buffer,
-                     offset);
-}
-
 Text Pass::load(int buffer, const Text& offset) const {
-  const Text at = element(buffer, offset);
-  switch (const kr_dtype dtype = bindings_[buffer].operand.dtype) {
-    case KR_BOOL: return fmt::format("(TO(u32, {}) != 0u)", at);
-    case KR_UINT8: return fmt::format("TO(i32, TO(u32, {}))", at);
-    case KR_FLOAT16: return fmt::format("from_f16(TO(u32, {}))", at);
-    case KR_BFLOAT16: return fmt::format("as_f32(TO(u32, {}) << 16)", at);
-    default: return fmt::format("TO({}, {})", value_type(dtype), at);
+  const Binding& binding = bindings_[buffer];
+  if (binding.dtype_word.empty()) return load_as(binding.operand.dtype, buffer, offset);
+  const kr_dtype wide = sdk::widened(binding.operand.dtype);
+  Text choice;
+  for (kr_dtype dtype = 0; dtype < wide; ++dtype) {
+    if (sdk::widened(dtype) == wide)
+      choice += fmt::format("{} == {} ? {} : ", binding.dtype_word, dtype,
+                            load_as(dtype, buffer, offset));
   }
+  return "(" + choice + load_as(wide, buffer, offset) + ")";
 }
 
 Text Pass::store(int buffer, const Text& offset, const Text& value) const {
-  const kr_dtype dtype = bindings_[buffer].operand.dtype;
-  Text narrowed = value;
-  if (dtype == KR_BOOL) narrowed = fmt::format("({}) ? 1u : 0u", value);
-  if (dtype == KR_UINT8) narrowed = fmt::format("TO(u32, {})", value);
-  if (dtype == KR_FLOAT16) narrowed = fmt::format("to_f16({})", value);
-  if (dtype == KR_BFLOAT16) narrowed = fmt::format("to_bf16({})", value);
-  return fmt::format("{} = TO({}, {});", element(buffer, offset), kElementTypes[dtype], narrowed);
+  const Binding& binding = bindings_[buffer];
+  if (binding.dtype_word.empty()) return store_as(binding.operand.dtype, buffer, offset, value);
+  const kr_dtype wide = sdk::widened(binding.operand.dtype);
+  Text choice = fmt::format("{{ {0} stored = TO({0}, {1}); Index where = {2};\n", value_type(wide),
+                            value, offset);
+  for (kr_dtype dtype = 0; dtype < wide; ++dtype) {
+    if (sdk::widened(dtype) != wide) continue;
+    choice += fmt::format("if ({} == {}) {} else ", binding.dtype_word, dtype,
+                          store_as(dtype, buffer, "where", "stored"));
+  }
+  return choice + store_as(wide, buffer, "where", "stored") + " }";
 }
 
 Text Pass::fail(kr_code code, const Text& message, const Text& first, const Text& second) {

@@ -34,7 +34,6 @@ class Pass {
 
   /// Makes `extent` elements of `operand` reachable, and returns the number of its buffer.
   int bind(const Operand& operand, int64_t extent, bool writes);
-  Text element(int buffer, const Text& offset) const;
   Text load(int buffer, const Text& offset) const;
   Text store(int buffer, const Text& offset, const Text& value) const;
 
@@ -60,6 +59,7 @@ class Pass {
     Operand operand;
     int64_t bytes;
     bool writes;
+    Text dtype_word;  ///< if not empty, the kernel serves every dtype that widens as this one does
   };
   struct ScalarWord {
     int word;

@@ -51,11 +51,16 @@ Dims dense_strides(const Dims& sizes);
 /// A kernel, as the steps that each launch queues.
 class Plan final : public sdk::Kernel {
  public:
-  Plan(Device& device, const char* operator_name)
-      : device_(device), operator_name_(operator_name) {}
+  /// `work` is about how many elements or multiplications it takes.
+  Plan(sdk::Device& device, const char* operator_name, int64_t work)
+      : device_(static_cast<Device&>(device)), operator_name_(operator_name), work_(work) {}
 
   Device& device() const { return device_; }
   const char* operator_name() const { return operator_name_; }
+
+  /// A launch then costs more than its arithmetic, so layouts and dtypes share kernels where they
+  /// can.
+  bool is_small() const { return work_ < 8192; }
 
   /// Room for `count` elements, which lasts for one launch.
   Operand add_scratch(kr_dtype dtype, int64_t count, Dims strides);
@@ -69,6 +74,7 @@ class Plan final : public sdk::Kernel {
  private:
   Device& device_;
   const char* operator_name_;
+  int64_t work_;
   std::vector<std::function<void(sdk::Launch)>> steps_;
   int64_t scratch_bytes_ = 0;
 };

@@ -73,7 +73,7 @@ void plan_reduce(Plan& plan, Space space, int reduced_rank, const Program& progr
                  const Program& epilogue) {
   int kept_rank = space.rank() - reduced_rank;
   const Grid grid(space, kept_rank, program, plan.device().limits().group_size);
-  if (space.count(0, space.rank()) < kSmall) {
+  if (plan.is_small()) {
     pad_rank(space, kept_rank, reduced_rank, 3);
     kept_rank = pad_rank(space, 0, kept_rank, 2);
   }
