@@ -9,6 +9,7 @@ build_packages=(
   nlohmann-json3-dev libcli11-dev zlib1g-dev
   libdnnl-dev ocl-icd-opencl-dev libhwy-dev libsleef-dev
   libclblast-dev pocl-opencl-icd
+  libvulkan-dev mesa-vulkan-drivers vulkan-validationlayers glslang-dev glslang-tools spirv-tools
   libgtest-dev libgmock-dev dataset-fashion-mnist
 )
 

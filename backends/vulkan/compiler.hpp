@@ -1,0 +1,37 @@
+#pragma once
+
+#include "adapter.hpp"
+#include "device.hpp"
+#include "disk_cache.hpp"
+
+namespace keyrail::vulkan {
+
+/// A device address takes this many words.
+inline constexpr int kAddressWords = 2;
+
+struct Pipeline final : gpu::Pipeline {
+  Owned<VkPipeline, vkDestroyPipeline> handle;
+  int pushed_words;  ///< if a kernel has more, the address of the rest is pushed after these
+};
+
+/// Turns the shared kernels into pipelines, which all have one layout.
+class Compiler {
+ public:
+  Compiler(const Adapter& adapter, VkDevice device, int group_size);
+
+  VkPipelineLayout layout() const { return layout_.get(); }
+  std::unique_ptr<Pipeline> compile(const gpu::Source& source) const;
+
+ private:
+  Owned<VkShaderModule, vkDestroyShaderModule> load_shader(const std::string& text) const;
+  Owned<VkPipeline, vkDestroyPipeline> build_pipeline(const std::string& text) const;
+
+  VkDevice device_;
+  int push_capacity_;  ///< in words
+  std::string preamble_;
+  Owned<VkPipelineLayout, vkDestroyPipelineLayout> layout_;
+  gpu::DiskCache shaders_;    ///< SPIR-V, which suits any device that asks for the same text
+  gpu::DiskCache pipelines_;  ///< the driver's own code
+};
+
+}  // namespace keyrail::vulkan

@@ -1,0 +1,152 @@
+#include "queue.hpp"
+
+#include <unistd.h>
+
+#include <cstring>
+
+namespace keyrail::vulkan {
+namespace {
+
+// A batch is long enough to hide the cost of submitting it, and short enough that the device works
+// while the host records the next.
+constexpr int kMostCommands = 128;
+constexpr std::uint64_t kMostTouchedBytes = 256 << 20;
+
+constexpr int64_t kStagingAlignment = 16;
+
+constexpr VkPipelineStageFlags kOwnStages =
+    VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
+constexpr VkPipelineStageFlags kAllStages = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+
+std::atomic<Queue*> newest_queue = nullptr;
+
+void record_barrier(VkCommandBuffer commands, VkPipelineStageFlags before,
+                    VkPipelineStageFlags after) {
+  const VkMemoryBarrier barrier{
+      .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
+      .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
+      .dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT};
+  vkCmdPipelineBarrier(commands, before, after, 0, 1, &barrier, 0, nullptr, 0, nullptr);
+}
+
+}  // namespace
+
+/// Waits, as it ends, for all that is submitted: a driver's threads crash if exit destroys its
+/// globals under them.
+class Queue::Drain {
+ public:
+  ~Drain() {
+    if (getpid() != process_) return;  // a forked child has none of those threads
+    for (const Queue* queue = newest_queue; queue != nullptr; queue = queue->older_) {
+      try {
+        queue->wait(queue->submitted_);
+      } catch (const std::exception&) {
+        // A lost device runs nothing.
+      }
+    }
+  }
+
+ private:
+  pid_t process_ = getpid();
+};
+
+Queue::Batch::Batch(const Adapter& adapter, VkDevice device)
+    : pool(create<vkDestroyCommandPool>("vkCreateCommandPool", vkCreateCommandPool, device,
+                                        {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
+                                         .flags = VK_COMMAND_POOL_CREATE_TRANSIENT_BIT,
+                                         .queueFamilyIndex = adapter.queue_family})),
+      staging(adapter, device, kStagingBytes, Use::kUpload) {
+  const VkCommandBufferAllocateInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+                                         .commandPool = pool.get(),
+                                         .commandBufferCount = 1};
+  check(vkAllocateCommandBuffers(device, &info, &commands), "vkAllocateCommandBuffers");
+}
+
+Queue::Queue(const Adapter& adapter, VkDevice device) : adapter_(adapter), device_(device) {
+  vkGetDeviceQueue(device, adapter.queue_family, 0, &queue_);
+  const VkSemaphoreTypeCreateInfo type{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
+                                       .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
+  timeline_ = create<vkDestroySemaphore>("vkCreateSemaphore", vkCreateSemaphore, device,
+                                         {VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &type});
+  older_ = newest_queue;
+  while (!newest_queue.compare_exchange_weak(older_, this)) {
+  }
+}
+
+Queue::Slot Queue::next(std::span<const Range> ranges, std::span<const std::byte> staged) {
+  if (load_.commands == kMostCommands || load_.touched_bytes > kMostTouchedBytes ||
+      load_.staged_bytes + std::ssize(staged) > kStagingBytes)
+    flush();
+  if (load_.commands == 0) begin_batch();
+  const Batch& batch = *current();
+  if (hazards_.admit(ranges)) record_barrier(batch.commands, kOwnStages, kOwnStages);
+
+  const int64_t offset = load_.staged_bytes;
+  if (!staged.empty()) std::memcpy(batch.staging.mapped() + offset, staged.data(), staged.size());
+  load_.staged_bytes += (std::ssize(staged) + kStagingAlignment - 1) & -kStagingAlignment;
+  for (const Range& range : ranges) load_.touched_bytes += range.end - range.begin;
+  ++load_.commands;
+  return {batch.commands, &batch.staging, static_cast<VkDeviceSize>(offset)};
+}
+
+void Queue::begin_batch() {
+  check(submission_, "vkQueueSubmit");
+  std::optional<Batch>& batch = current();
+  if (batch) {
+    wait(submitted_ + 1 - ring_.size());
+    check(vkResetCommandPool(device_, batch->pool.get(), 0), "vkResetCommandPool");
+  } else {
+    batch.emplace(adapter_, device_);
+  }
+  const VkCommandBufferBeginInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
+                                      .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
+  check(vkBeginCommandBuffer(batch->commands, &info), "vkBeginCommandBuffer");
+  // An application may put work of its own between batches, so both ends have a full barrier.
+  record_barrier(batch->commands, kAllStages, kOwnStages);
+  hazards_.clear();
+}
+
+VkResult Queue::submit_batch() {
+  VkCommandBuffer commands = current()->commands;
+  record_barrier(commands, kOwnStages, kAllStages | VK_PIPELINE_STAGE_HOST_BIT);
+  if (const VkResult ended = vkEndCommandBuffer(commands); ended != VK_SUCCESS) return ended;
+
+  const std::uint64_t number = submitted_ + 1;
+  VkSemaphore timeline = timeline_.get();
+  const VkTimelineSemaphoreSubmitInfo values{
+      .sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
+      .signalSemaphoreValueCount = 1,
+      .pSignalSemaphoreValues = &number};
+  const VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                          .pNext = &values,
+                          .commandBufferCount = 1,
+                          .pCommandBuffers = &commands,
+                          .signalSemaphoreCount = 1,
+                          .pSignalSemaphores = &timeline};
+  return vkQueueSubmit(queue_, 1, &info, nullptr);
+}
+
+std::uint64_t Queue::flush() {
+  if (load_.commands > 0) {
+    // Exit ends its own thread's objects before any global, even those that the driver makes later.
+    // The static one is for an exit by a thread that never submitted.
+    thread_local const Drain before_all_globals;
+    static const Drain among_the_globals;
+    load_ = {};
+    submission_ = submit_batch();
+    if (submission_ == VK_SUCCESS) ++submitted_;
+  }
+  check(submission_, "vkQueueSubmit");
+  return submitted_;
+}
+
+void Queue::wait(std::uint64_t batch) const {
+  VkSemaphore timeline = timeline_.get();
+  const VkSemaphoreWaitInfo info{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO,
+                                 .semaphoreCount = 1,
+                                 .pSemaphores = &timeline,
+                                 .pValues = &batch};
+  check(vkWaitSemaphores(device_, &info, UINT64_MAX), "vkWaitSemaphores");
+}
+
+}  // namespace keyrail::vulkan
