@@ -32,7 +32,8 @@ int main(int argc, char** argv) try {
     trained->add_option("workload", workload)->required()->check(is_workload);
     trained->add_option("--steps", step_count)->capture_default_str()->check(CLI::PositiveNumber);
   }
-  losses.add_option("file", file, "Parameters and data, as safetensors")->required();
+  losses.add_option("file", file,
+                    "Parameters and data, as safetensors; else from the default seed");
 
   CLI11_PARSE(app, argc, argv);
   return 0;

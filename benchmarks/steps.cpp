@@ -38,6 +38,17 @@ double peak_resident_mib() {
   return kib / 1024;
 }
 
+void start_from(const std::string& file, Workload& workload) {
+  const std::vector<kr::nn::NamedTensor> parameters = workload.named_parameters();
+  kr::StateDict start = kr::load_safetensors(file).tensors;
+  for (std::size_t position = 0; position < parameters.size(); ++position) {
+    const auto numbered = start.extract(std::to_string(position));
+    start[parameters[position].name] = numbered ? numbered.mapped() : kr::Tensor();
+  }
+  start.merge(workload.state_dict());  // running statistics start the same everywhere
+  workload.load_state_dict(start);
+}
+
 }  // namespace
 
 void time_steps(const std::vector<std::string>& workloads, bool json) {
@@ -62,14 +73,7 @@ void time_steps(const std::vector<std::string>& workloads, bool json) {
 
 void print_losses(const std::string& workload, const std::string& start_file, int steps) {
   Training training(workload);
-  const std::vector<kr::nn::NamedTensor> parameters = training.workload->named_parameters();
-  kr::StateDict start = kr::load_safetensors(start_file).tensors;
-  for (std::size_t position = 0; position < parameters.size(); ++position) {
-    const auto numbered = start.extract(std::to_string(position));
-    start[parameters[position].name] = numbered ? numbered.mapped() : kr::Tensor();
-  }
-  start.merge(training.workload->state_dict());  // running statistics start the same everywhere
-  training.workload->load_state_dict(start);
+  if (!start_file.empty()) start_from(start_file, *training.workload);
   for (int step = 0; step < steps; ++step) fmt::print("{}\n", training.step().item<double>());
 }
 
