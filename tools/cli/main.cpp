@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 #include <keyrail/core/check.hpp>
+#include <thread>
 
 #include "commands.hpp"
 #include "conform.hpp"
@@ -21,6 +22,10 @@ void add_conform(CLI::App& app, int& status) {
       ->add_option("--expected-failures", options.expected_failures_path,
                    "A file of case patterns, one per line")
       ->check(CLI::ExistingFile);
+  options.jobs = static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 1U, 4U));
+  command->add_option("--jobs", options.jobs, "How many cases run at once")
+      ->capture_default_str()
+      ->check(CLI::Range(1, 256));
   command->add_option("--junit", options.junit_path, "Write a JUnit report to this file");
   command->add_option("--json", options.json_path, "Write a JSON report to this file");
   command->add_option("--timeout", options.timeout_seconds, "Seconds after which a case has hung")

@@ -3,7 +3,7 @@ find_package(GTest REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_library(keyrail_conform STATIC
-  bench.cpp guards.cpp report.cpp suite.cpp worker.cpp
+  bench.cpp crew.cpp guards.cpp report.cpp suite.cpp worker.cpp
   checks/compare.cpp checks/differences.cpp checks/operators.cpp checks/pitfalls.cpp
   checks/runtime.cpp
   samples/array.cpp samples/differentiation.cpp samples/reader.cpp samples/sample.cpp

@@ -17,6 +17,7 @@ struct Options {
   std::string expected_failures_path;
   std::string junit_path;
   std::string json_path;
+  int jobs = 1;
   double timeout_seconds = 120;  ///< per case
 };
 

@@ -1,6 +1,7 @@
 // Registers the cases with GoogleTest, which filters them and writes the JUnit report.
 #include <gtest/gtest.h>
 
+#include "crew.hpp"
 #include "report.hpp"
 
 namespace keyrail::conform {
@@ -30,12 +31,6 @@ std::vector<Case> chosen_cases(const Options& options) {
   return cases;
 }
 
-Outcome run_or_explain(Worker& worker, std::size_t index) try {
-  return worker.run(index);
-} catch (const Error& error) {
-  return {Outcome::Status::kFailed, error.what(), {}};
-}
-
 void judge(const Case& test, const Outcome& outcome, Report& report) {
   const Report::Verdict verdict =
       report.add(test, outcome, testing::UnitTest::GetInstance()->test_to_run_count());
@@ -51,12 +46,12 @@ void judge(const Case& test, const Outcome& outcome, Report& report) {
 int run_suite(const Options& options) {
   const std::vector<Case> cases = chosen_cases(options);
   Report report(options);
-  Worker worker(cases, options);
+  std::vector<const testing::TestInfo*> tests;
+  Crew crew(cases, options, [&](std::size_t index) { return tests[index]->should_run(); });
   for (std::size_t i = 0; i < cases.size(); ++i) {
-    testing::RegisterTest(
-        cases[i].suite.c_str(), cases[i].test.c_str(), nullptr, nullptr, "conform", 0, [&, i] {
-          return new CaseTest([&, i] { judge(cases[i], run_or_explain(worker, i), report); });
-        });
+    tests.push_back(testing::RegisterTest(
+        cases[i].suite.c_str(), cases[i].test.c_str(), nullptr, nullptr, "conform", 0,
+        [&, i] { return new CaseTest([&, i] { judge(cases[i], crew.outcome_of(i), report); }); }));
   }
   GTEST_FLAG_SET(filter, options.filter);
   GTEST_FLAG_SET(list_tests, options.only_lists);

@@ -1,6 +1,7 @@
 #include "worker.hpp"
 
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -54,6 +55,7 @@ Outcome run_here(const Case& test, Context context) {
 }
 
 [[noreturn]] void serve(int socket, const std::vector<Case>& cases, const Options& options) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);  // a hung plugin must not outlive the suite
   try {
     const Device device = open_target(options.target);
     const Device oracle(device.backend() == "reference" ? "cpu" : "reference");
@@ -99,6 +101,7 @@ void Worker::start() {
   if (child_ == 0) serve(sockets[1], cases_, options_);
   socket_ = sockets[0];
   check<Error>(child_ > 0, "cannot start a process: {}", std::strerror(errno));
+  set_deadline();
   const Outcome greeting = await_outcome(false);
   if (greeting.status == Status::kPassed) return;
   stop();
@@ -114,9 +117,19 @@ int Worker::stop() {
   return status;
 }
 
+void Worker::set_deadline() {
+  deadline_ = Clock::now() + std::chrono::duration_cast<Clock::duration>(
+                                 std::chrono::duration<double>(options_.timeout_seconds));
+}
+
+int Worker::milliseconds_left() const {
+  return static_cast<int>(std::max<int64_t>(
+      std::chrono::ceil<std::chrono::milliseconds>(deadline_ - Clock::now()).count(), 0));
+}
+
 Outcome Worker::await_outcome(bool may_exit) {
   pollfd waiting{socket_, POLLIN, 0};
-  if (poll(&waiting, 1, static_cast<int>(options_.timeout_seconds * 1000)) == 0) {
+  if (poll(&waiting, 1, milliseconds_left()) == 0) {
     return failure(
         fmt::format("it hung: there was no answer within {} s", options_.timeout_seconds));
   }
@@ -130,10 +143,15 @@ Outcome Worker::await_outcome(bool may_exit) {
   return failure(fmt::format("it ended the process with status {}", WEXITSTATUS(status)));
 }
 
-Outcome Worker::run(std::size_t index) {
+void Worker::begin(std::size_t index) {
   if (child_ <= 0) start();
+  running_ = index;
+  set_deadline();
   send(socket_, &index, sizeof index, MSG_NOSIGNAL);
-  Outcome outcome = await_outcome(cases_[index].name() == kExitCase);
+}
+
+Outcome Worker::end() {
+  Outcome outcome = await_outcome(cases_[*std::exchange(running_, {})].name() == kExitCase);
   if (outcome.status == Status::kFailed) stop();  // it may have damaged more than this case
   return outcome;
 }

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <map>
 
 #include "checks/case.hpp"
@@ -25,9 +26,19 @@ class Worker {
   Worker(const std::vector<Case>& cases, const Options& options);
   ~Worker() { stop(); }
 
-  Outcome run(std::size_t index);
+  /// Throws if the child had ended and cannot be started again.
+  void begin(std::size_t index);
+  std::optional<std::size_t> running() const { return running_; }
+
+  /// `end` waits until the socket can be read or no time is left.
+  int socket() const { return socket_; }
+  int milliseconds_left() const;
+  Outcome end();
 
  private:
+  using Clock = std::chrono::steady_clock;
+
+  void set_deadline();
   void start();
   int stop();
   Outcome await_outcome(bool may_exit);
@@ -36,6 +47,8 @@ class Worker {
   const Options& options_;
   pid_t child_ = 0;
   int socket_ = -1;
+  std::optional<std::size_t> running_;
+  Clock::time_point deadline_;
 };
 
 /// Mixes a case's name into the seed, so that it gets the same values alone as in a whole run.
