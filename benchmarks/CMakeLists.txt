@@ -7,3 +7,9 @@ set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)  # CLI11 is
 
 add_executable(three_lines three_lines.cpp)
 target_link_libraries(three_lines PRIVATE keyrail::keyrail)
+
+find_package(OpenCL REQUIRED)
+find_package(CLBlast REQUIRED)
+add_executable(opencl_overhead opencl_overhead.cpp)
+target_compile_definitions(opencl_overhead PRIVATE CL_TARGET_OPENCL_VERSION=120)
+target_link_libraries(opencl_overhead PRIVATE keyrail::keyrail fmt::fmt OpenCL::OpenCL clblast)

@@ -50,8 +50,7 @@ struct Convolution {
 
   sdk::KernelPtr plan(sdk::Device& device, const sdk::Call& call, Product product) const {
     if (input.operand.dtype == KR_BOOL) return nullptr;
-    auto kernel = std::make_unique<Plan>(device, call.raw().operator_name,
-                                         product.rows * product.columns * product.depth);
+    auto kernel = plan_for(device, call);
     product.type = sdk::widened(input.operand.dtype);
     product.is_wide = input.is_wide() || output.is_wide() || weight.is_wide() || sliding.is_wide();
     plan_product(*kernel, product);

@@ -97,6 +97,14 @@ sdk::KernelPtr Device::prepare(const kr_primitive& primitive) {
 
 std::span<const sdk::Operator> operators() {
   static constexpr sdk::Operator kOperators[] = {
+      {"_softmax", prepare_softmax},
+      {"_log_softmax", prepare_softmax},
+      {"_softmax_backward_data", prepare_softmax_backward},
+      {"_log_softmax_backward_data", prepare_softmax_backward},
+      {"_layer_norm_forward", prepare_layer_norm_forward},
+      {"_layer_norm_backward", prepare_layer_norm_backward},
+      {"_batch_norm_forward", prepare_batch_norm_forward},
+      {"_batch_norm_backward", prepare_batch_norm_backward},
       {"_convolution_forward", prepare_convolution_forward},
       {"_convolution_backward_input", prepare_convolution_backward_input},
       {"_convolution_backward_weight", prepare_convolution_backward_weight},

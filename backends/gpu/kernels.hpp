@@ -20,6 +20,16 @@ void plan_scatter(Plan& plan, const Space& space, int64_t extent, int64_t step,
 void plan_scan(Plan& plan, Space space, kr_combiner combiner);
 void plan_sort(Plan& plan, Space space, bool descending);
 
+inline std::unique_ptr<Plan> plan_for(sdk::Device& device, const sdk::Call& call) {
+  return std::make_unique<Plan>(device, call.raw().operator_name, call.tensor(0).numel());
+}
+
+sdk::KernelPtr prepare_softmax(sdk::Device& device, const sdk::Call& call);
+sdk::KernelPtr prepare_softmax_backward(sdk::Device& device, const sdk::Call& call);
+sdk::KernelPtr prepare_layer_norm_forward(sdk::Device& device, const sdk::Call& call);
+sdk::KernelPtr prepare_layer_norm_backward(sdk::Device& device, const sdk::Call& call);
+sdk::KernelPtr prepare_batch_norm_forward(sdk::Device& device, const sdk::Call& call);
+sdk::KernelPtr prepare_batch_norm_backward(sdk::Device& device, const sdk::Call& call);
 sdk::KernelPtr prepare_convolution_forward(sdk::Device& device, const sdk::Call& call);
 sdk::KernelPtr prepare_convolution_backward_input(sdk::Device& device, const sdk::Call& call);
 sdk::KernelPtr prepare_convolution_backward_weight(sdk::Device& device, const sdk::Call& call);

@@ -43,7 +43,7 @@ sdk::KernelPtr prepare_max_pool_forward(sdk::Device& device, const sdk::Call& ca
   const Sliding sliding(call, 2);
   const char* type = value_type(input.operand.dtype);
 
-  auto plan = std::make_unique<Plan>(device, call.raw().operator_name, sdk::product(input.sizes));
+  auto plan = plan_for(device, call);
   Pass pass(*plan, input.is_wide() || output.is_wide() || sliding.is_wide());
   const int64_t groups = take_elements(pass, output, "o");
   // A dilated window may hold nothing but padding; then the index lies past the plane.
@@ -73,7 +73,7 @@ sdk::KernelPtr prepare_max_pool_backward(sdk::Device& device, const sdk::Call& c
   const Sliding sliding(call, 4);
   const kr_dtype dtype = grad.operand.dtype;
 
-  auto plan = std::make_unique<Plan>(device, call.raw().operator_name, sdk::product(input.sizes));
+  auto plan = plan_for(device, call);
   Pass pass(*plan, input.is_wide() || grad.is_wide() || indices.is_wide() || sliding.is_wide());
   const int64_t groups = take_elements(pass, input, "i");
   pass.line("{0} total = TO({0}, 0);\ni64 position = {1};", value_type(dtype),
