@@ -37,7 +37,7 @@ class Queue::Drain {
  public:
   ~Drain() {
     if (getpid() != process_) return;  // a forked child has none of those threads
-    for (const Queue* queue = newest_queue; queue != nullptr; queue = queue->older_) {
+    for (Queue* queue = newest_queue; queue != nullptr; queue = queue->older_) {
       try {
         queue->wait(queue->submitted_);
       } catch (const std::exception&) {
@@ -62,8 +62,11 @@ Queue::Batch::Batch(const Adapter& adapter, VkDevice device)
   check(vkAllocateCommandBuffers(device, &info, &commands), "vkAllocateCommandBuffers");
 }
 
-Queue::Queue(const Adapter& adapter, VkDevice device) : adapter_(adapter), device_(device) {
-  vkGetDeviceQueue(device, adapter.queue_family, 0, &queue_);
+Queue::Queue(const Adapter& adapter, VkDevice device)
+    : adapter_(adapter),
+      device_(device),
+      native_{adapter.handle, device, nullptr, adapter.queue_family} {
+  vkGetDeviceQueue(device, adapter.queue_family, 0, &native_.queue);
   const VkSemaphoreTypeCreateInfo type{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
                                        .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
   timeline_ = create<vkDestroySemaphore>("vkCreateSemaphore", vkCreateSemaphore, device,
@@ -123,7 +126,7 @@ VkResult Queue::submit_batch() {
                           .pCommandBuffers = &commands,
                           .signalSemaphoreCount = 1,
                           .pSignalSemaphores = &timeline};
-  return vkQueueSubmit(queue_, 1, &info, nullptr);
+  return vkQueueSubmit(native_.queue, 1, &info, nullptr);
 }
 
 std::uint64_t Queue::flush() {
@@ -140,13 +143,15 @@ std::uint64_t Queue::flush() {
   return submitted_;
 }
 
-void Queue::wait(std::uint64_t batch) const {
+void Queue::wait(std::uint64_t batch) {
+  if (batch <= done_) return;
   VkSemaphore timeline = timeline_.get();
   const VkSemaphoreWaitInfo info{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO,
                                  .semaphoreCount = 1,
                                  .pSemaphores = &timeline,
                                  .pValues = &batch};
   check(vkWaitSemaphores(device_, &info, UINT64_MAX), "vkWaitSemaphores");
+  done_ = batch;
 }
 
 }  // namespace keyrail::vulkan

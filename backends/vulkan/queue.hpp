@@ -6,6 +6,7 @@
 
 #include "buffer.hpp"
 #include "hazards.hpp"
+#include "native_queue.hpp"
 
 namespace keyrail::vulkan {
 
@@ -25,14 +26,14 @@ class Queue {
   /// It must last as long as the process.
   Queue(const Adapter& adapter, VkDevice device);
 
-  VkQueue handle() const { return queue_; }
+  NativeQueue* native() { return &native_; }
 
   /// Orders a command that touches `ranges` after those that it depends on.
   Slot next(std::span<const Range> ranges, std::span<const std::byte> staged = {});
 
   /// Submits what is recorded, and returns the number to wait for.
   std::uint64_t flush();
-  void wait(std::uint64_t batch) const;
+  void wait(std::uint64_t batch);
 
  private:
   struct Batch {
@@ -58,10 +59,11 @@ class Queue {
 
   const Adapter& adapter_;
   VkDevice device_;
-  VkQueue queue_ = nullptr;
+  NativeQueue native_;
   Owned<VkSemaphore, vkDestroySemaphore> timeline_;
   std::array<std::optional<Batch>, 8> ring_;
   std::atomic<std::uint64_t> submitted_ = 0;
+  std::atomic<std::uint64_t> done_ = 0;  ///< may lag behind the device
   VkResult submission_ = VK_SUCCESS;  ///< a failure stays, since that batch's results are missing
   Load load_;
   Hazards hazards_;

@@ -88,7 +88,7 @@ void Device::finish() { queue_.wait(flush()); }
 void* Device::expose(sdk::Stream* /*stream*/, kr_buffer& buffer) {
   flush();
   if (buffer.handle != nullptr) buffer.handle = buffer_of(buffer).handle();
-  return queue_.handle();
+  return queue_.native();
 }
 
 std::unique_ptr<gpu::Pipeline> Device::compile(const gpu::Source& source) {
