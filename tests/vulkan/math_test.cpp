@@ -120,5 +120,14 @@ TEST_BINARY(atan2, 4)
 TEST_BINARY(pow, 16)
 TEST_BINARY(fmod, 0)
 
+TEST(VulkanMath, SomeFunctionsSeeSubnormalsOnAnyDevice) {
+  const Floats x = {FLT_TRUE_MIN, 3e-42F, -1e-39F, 7e-39F, 1.F, -FLT_MAX};
+  const Floats y = {1.F, 1e-43F, 3e-40F, FLT_TRUE_MIN, 7e-39F, 3e-42F};
+  expect_within(4, log(on_vulkan(x)), x, x, [](double a, double) { return std::log(a); });
+  const Tensor rest = fmod(on_vulkan(x), on_vulkan(y)).to(Device("cpu"));
+  for (std::size_t i = 0; i < x.size(); ++i)
+    EXPECT_EQ(rest.data_ptr<float>()[i], std::fmod(x[i], y[i]));
+}
+
 }  // namespace
 }  // namespace keyrail::test

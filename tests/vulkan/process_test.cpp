@@ -1,7 +1,6 @@
 #include <gmock/gmock.h>
 
 #include <filesystem>
-#include <fstream>
 #include <keyrail/keyrail.hpp>
 
 #include "cli/command.hpp"
@@ -48,12 +47,15 @@ TEST(VulkanProcess, RebuildsDamagedKernels) {
   EXPECT_EQ(file_size(entry), size);
 }
 
-TEST(VulkanProcess, ExitsWithWorkInFlight) {
+TEST(VulkanProcess, WaitsForWorkInFlightBeforeAnyGlobalEnds) {
   in_fresh_process([](const ScratchFolder&) {
-    setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);  // so that the driver is still compiling
     static Tensor x = ones({256, 256}, float32, Device("vulkan"));
     for (int i = 0; i < 100; ++i) x = matmul(x, x).sin();
     EXPECT_GT(driver.submissions, 0);
+    EXPECT_EQ(driver.waits, 0);
+    std::atexit([] {
+      if (driver.waits == 0) std::_Exit(1);
+    });
   });
 }
 
