@@ -1,3 +1,4 @@
+#include <charconv>
 #include <keyrail/core/check.hpp>
 #include <keyrail/nn/checkpoint.hpp>
 
@@ -5,14 +6,29 @@ namespace keyrail {
 namespace {
 
 constexpr const char* kVersionKey = "keyrail.checkpoint_version";
+constexpr const char* kGeneratorKey = "keyrail.generator";
 constexpr std::string_view kVersion = "1";
 constexpr std::string_view kOptimizerPrefix = "optimizer/";  // no module's name holds a slash
+
+Generator::State parse_generator_state(std::string_view text) {
+  const auto number = [&](std::string_view digits) {
+    std::uint64_t value = 0;
+    const char* end = digits.data() + digits.size();
+    const auto [stop, error] = std::from_chars(digits.data(), end, value);
+    check(error == std::errc() && stop == end, "its generator state '{}' is not two numbers", text);
+    return value;
+  };
+  const std::size_t gap = text.find(' ');
+  return {number(text.substr(0, gap)), number(gap == text.npos ? "" : text.substr(gap + 1))};
+}
 
 void save(const std::string& path, const nn::Module& model, const optim::Optimizer* optimizer,
           Metadata metadata) {
   TensorFile file{model.state_dict(), std::move(metadata)};
   file.metadata[kVersionKey] = std::string(kVersion);
   if (optimizer != nullptr) {
+    const auto [seed, counter] = default_generator().state();
+    file.metadata[kGeneratorKey] = fmt::format("{} {}", seed, counter);
     for (const auto& [name, tensor] : optimizer->state_dict()) {
       file.tensors[std::string(kOptimizerPrefix) + name] = tensor;
     }
@@ -24,6 +40,10 @@ void restore(TensorFile& file, nn::Module& model, optim::Optimizer* optimizer) {
   if (const auto version = file.metadata.extract(kVersionKey)) {
     check(version.mapped() == kVersion, "its checkpoint version is {}, and this Keyrail reads {}",
           version.mapped(), kVersion);
+  }
+  std::optional<Generator::State> generator;
+  if (const auto state = file.metadata.extract(kGeneratorKey); state && optimizer != nullptr) {
+    generator = parse_generator_state(state.mapped());
   }
   StateDict model_state;
   StateDict optimizer_state;
@@ -40,6 +60,7 @@ void restore(TensorFile& file, nn::Module& model, optim::Optimizer* optimizer) {
     optimizer->load_state_dict(optimizer_state);
   }
   model.load_state_dict(model_state);
+  if (generator) default_generator().set_state(*generator);
 }
 
 Metadata load(const std::string& path, nn::Module& model, optim::Optimizer* optimizer) {

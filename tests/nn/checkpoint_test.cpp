@@ -42,6 +42,17 @@ TEST_F(Checkpoint, ResumesExactly) {
   EXPECT_EQ(loaded.state(), saved.state());
 }
 
+TEST_F(Checkpoint, ResumesTheRandomNumbersAlongWithTheOptimizer) {
+  manual_seed(UINT64_MAX);
+  rand({4});
+  save_checkpoint(path, saved.net, saved.optimizer);
+  const Tensor next = rand({4});
+  EXPECT_EQ(load_checkpoint(path, loaded.net), Metadata());
+  EXPECT_FALSE(equal(rand({4}), next));
+  load_checkpoint(path, loaded.net, loaded.optimizer);
+  EXPECT_TRUE(equal(rand({4}), next));
+}
+
 TEST_F(Checkpoint, ResetsAnOptimizerToBeforeItsFirstStep) {
   save_checkpoint(path, loaded.net, loaded.optimizer);
   load_checkpoint(path, saved.net, saved.optimizer);
@@ -79,6 +90,8 @@ TEST_F(Checkpoint, FailedLoadChangesNothing) {
   EXPECT_REFUSED(load(), "'0.exp_avg' is missing");
   save_safetensors(path, {saved.net.state_dict(), {{"keyrail.checkpoint_version", "2"}}});
   EXPECT_REFUSED(load(), "its checkpoint version is 2");
+  save_safetensors(path, {saved.net.state_dict(), {{"keyrail.generator", "7"}}});
+  EXPECT_REFUSED(load(), "its generator state '7' is not two numbers");
   save_checkpoint(path, saved.net, saved.optimizer);
   std::filesystem::resize_file(path, std::filesystem::file_size(path) - 1);
   EXPECT_REFUSED(load(), "cut short");

@@ -13,7 +13,8 @@ void save_checkpoint(const std::string& path, const nn::Module& model,
                      const optim::Optimizer& optimizer, Metadata metadata = {});
 
 /// A file that is broken or does not fit changes neither the model nor the optimizer. The first
-/// form also takes a PyTorch state dict, and skips any optimizer state.
+/// form also takes a PyTorch state dict, and skips any optimizer state. The second resumes
+/// training, and so restores the default generator too.
 Metadata load_checkpoint(const std::string& path, nn::Module& model);
 Metadata load_checkpoint(const std::string& path, nn::Module& model, optim::Optimizer& optimizer);
 
