@@ -113,11 +113,12 @@ struct FiltersJob {
 };
 
 /// Into Winograd's domain and back. The last two are the transposes of the two before them.
+/// Those that collect return whether all that they found is finite.
 struct WinogradTransforms {
   void (*spread_inputs)(const TilesJob& job);
   void (*spread_filters)(const FiltersJob& job);
-  void (*collect_outputs)(const TilesJob& job);
-  void (*collect_filters)(const FiltersJob& job);
+  bool (*collect_outputs)(const TilesJob& job);
+  bool (*collect_filters)(const FiltersJob& job);
   void (*spread_outputs)(const TilesJob& job);
 };
 

@@ -62,12 +62,17 @@ int parallel_for(int64_t count, int threads, const Body& body) {
 
 inline constexpr int64_t kCacheLine = 64;
 
+/// The first address from `bytes` on that begins a cache line.
+inline std::byte* next_cache_line(std::byte* bytes) {
+  return bytes + (-reinterpret_cast<std::uintptr_t>(bytes) % kCacheLine);
+}
+
 /// Calls `body(T*)` with `count` uninitialized elements that begin a cache line. A thread's stack
 /// costs nothing to allocate, and is still in its cache from the last kernel.
 template <class T, class Body>
 void with_stack(int64_t count, const Body& body) {
   auto* bytes = static_cast<std::byte*>(alloca(count * sizeof(T) + kCacheLine));
-  body(reinterpret_cast<T*>(bytes + (-reinterpret_cast<std::uintptr_t>(bytes) % kCacheLine)));
+  body(reinterpret_cast<T*>(next_cache_line(bytes)));
 }
 
 }  // namespace keyrail::cpu

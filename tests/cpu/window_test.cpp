@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <functional>
+#include <optional>
 #include <thread>
 
 #include "cpu/native.hpp"
@@ -59,7 +60,7 @@ Window random_window() {
 class Convolution {
  public:
   Convolution(const Window& window, std::int64_t images, std::int64_t groups, std::int64_t inputs,
-              std::int64_t outputs)
+              std::int64_t outputs, std::optional<double> planted = {})
       : window_(window),
         groups_(groups),
         x_(zeros(joined({images, groups * inputs}, window.input)).fill(-3, 3)),
@@ -69,6 +70,10 @@ class Convolution {
         y_(zeros(g_.sizes())),
         dx_(zeros(x_.sizes())),
         dw_(zeros(w_.sizes())) {
+    if (planted) {
+      x_.set(x_.offset_of({1, 3, 1, 2}), {.real = *planted});
+      g_.set(g_.offset_of({2, 5, 1, 2}), {.real = *planted});
+    }
     for_each_position(y_.sizes(), [&](const Sizes& p) { add(y_, p, at(bias_, {p[1]})); });
     window.for_each_tap([&](const Sizes& out, const Sizes& tap, const Sizes& in) {
       Sizes at_x = joined({0, 0}, in);
@@ -114,6 +119,12 @@ TEST(CpuConvolution, RandomWindows) {
 TEST(CpuConvolution, ThreeByThreeWithManyChannels) {
   Convolution({{3, 5}, {3, 3}, {1, 1}, {1, 1}, {1, 1}}, 35, 1, 17, 31).expect_all();
   Convolution({{6, 4}, {3, 3}, {1, 1}, {0, 3}, {1, 1}}, 13, 1, 32, 16).expect_all();
+}
+
+TEST(CpuConvolution, WhatIsNotFiniteReachesOnlyItsOwnWindows) {
+  for (const double planted : {INFINITY, -INFINITY, NAN}) {
+    Convolution({{3, 5}, {3, 3}, {1, 1}, {1, 1}, {1, 1}}, 17, 1, 17, 31, planted).expect_all();
+  }
 }
 
 TEST(CpuConvolution, WithAThreadCountThatChanges) {

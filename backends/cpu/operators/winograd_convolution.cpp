@@ -1,12 +1,15 @@
 // 3 x 3 convolutions of stride 1 by Winograd's F(2 x 2, 3 x 3): 16 multiplications for each 2 x 2
 // tile of output where the direct method takes 36. Its factors are only 1 and 1/2, so it is about
 // as accurate. Tiles are transformed a batch at a time, and become 16 matrix products.
+#include <atomic>
+
 #include "isa.hpp"
 #include "operators/convolution.hpp"
 
 namespace keyrail::cpu {
 namespace {
 
+constexpr int64_t kTaps = 9;
 constexpr int64_t kPlanes = 16;
 constexpr int64_t kBatch = 96;          // tiles; fewer in all do not repay transforming the filters
 constexpr int64_t kLeastChannels = 16;  // with fewer, transforming costs more than it saves
@@ -34,7 +37,8 @@ Convolution reversed(Convolution shape) {
 class WinogradMethod final : public ConvolutionMethod {
  public:
   explicit WinogradMethod(const Convolution& shape)
-      : shape_(shape.pass == Pass::kBackwardInput ? reversed(shape) : shape),
+      : given_shape_(shape),
+        shape_(shape.pass == Pass::kBackwardInput ? reversed(shape) : shape),
         filters_(shape.input_channels * shape.output_channels),
         tiles_(tiles_of(shape_)),
         threads_(useful_threads(tiles_ * filters_ * 2)) {
@@ -54,7 +58,8 @@ class WinogradMethod final : public ConvolutionMethod {
   void run(const ConvolutionData& given) override {
     ConvolutionData data = given;
     if (shape_.pass == Pass::kBackwardInput) std::swap(data.input, data.output);
-    computes_weight() ? find_weight(data) : convolve(data);
+    const bool is_finite = computes_weight() ? find_weight(data) : convolve(data);
+    if (!is_finite) run_directly(given);
   }
 
  private:
@@ -94,15 +99,41 @@ class WinogradMethod final : public ConvolutionMethod {
     }
   }
 
-  void convolve(const ConvolutionData& data) const {
+  /// The transforms subtract neighbours, which turns an infinity into NaN; the direct method does
+  /// not.
+  void run_directly(ConvolutionData data) {
+    if (!direct_) direct_ = onednn_method(given_shape_);
+    if (!direct_) throw std::runtime_error("oneDNN refused a 3 x 3 convolution");
+    std::vector<std::byte> room(direct_->scratch_bytes() + kCacheLine);
+    std::vector<float> row_major_weight(kTaps * filters_);
+    float* weight = std::exchange(data.weight, row_major_weight.data());
+    data.scratch = next_cache_line(room.data());
+
+    const std::array<int64_t, 4> sizes{given_shape_.output_channels, given_shape_.input_channels, 3,
+                                       3};
+    const std::vector<int64_t> strides = dense_strides(sizes, weight_order());
+    const auto element = [&](int64_t i) -> float& {
+      const int64_t filter = i / kTaps;
+      return weight[filter / sizes[1] * strides[0] + filter % sizes[1] * strides[1] +
+                    i % kTaps * filters_];
+    };
+    for (int64_t i = 0; i < kTaps * filters_; ++i) data.weight[i] = element(i);
+    direct_->run(data);
+    if (!computes_weight()) return;
+    for (int64_t i = 0; i < kTaps * filters_; ++i) element(i) = data.weight[i];
+  }
+
+  // These two return whether the result is all finite.
+  bool convolve(const ConvolutionData& data) const {
     const Matrix<float> filters = filter_planes(data, 0);
     Matrix<float> taps{data.weight, filters_};
-    if (shape_.pass == Pass::kBackwardInput) taps = {taps.row(8), -filters_};
+    if (shape_.pass == Pass::kBackwardInput) taps = {taps.row(kTaps - 1), -filters_};
     parallel_for(shape_.input_channels, useful_threads(filters_ * 32), [&](Share share) {
       const int64_t first = share.begin * shape_.output_channels;
       isa().winograd->spread_filters({share.end * shape_.output_channels - first,
                                       taps.from(0, first), filters.from(0, first)});
     });
+    std::atomic<bool> is_finite = true;
     parallel_for(tiles_, threads_, [&](Share share) {
       for_each_batch(data, share, [&](const TilesJob& in, const TilesJob& out) {
         for (int64_t plane = 0; plane < kPlanes; ++plane) {
@@ -113,12 +144,13 @@ class WinogradMethod final : public ConvolutionMethod {
                                  .b = {filters.row(plane), out.channels},
                                  .c = {out.planes.row(plane), out.channels}});
         }
-        isa().winograd->collect_outputs(out);
+        if (!isa().winograd->collect_outputs(out)) is_finite = false;
       });
     });
+    return is_finite;
   }
 
-  void find_weight(const ConvolutionData& data) const {
+  bool find_weight(const ConvolutionData& data) const {
     const int parts = parallel_for(tiles_, threads_, [&](Share share) {
       const Matrix<float> sums = filter_planes(data, share.thread);
       std::fill_n(sums.data, filter_floats(), 0.0F);
@@ -141,13 +173,15 @@ class WinogradMethod final : public ConvolutionMethod {
       const Fold add = isa().folds(KR_COMBINE_SUM, KR_FLOAT32).each_column;
       add(total.data, filter_planes(data, 1).data, parts - 1, filter_floats(), false);
     }
-    isa().winograd->collect_filters({filters_, {data.weight, filters_}, total});
+    return isa().winograd->collect_filters({filters_, {data.weight, filters_}, total});
   }
 
+  Convolution given_shape_;
   Convolution shape_;
   int64_t filters_;
   int64_t tiles_;
   int threads_;
+  MethodPtr direct_;
 };
 
 }  // namespace

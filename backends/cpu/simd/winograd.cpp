@@ -101,33 +101,57 @@ template <int kSide, Line<4> (*kLine)(const Line<kSide>&)>
   });
 }
 
-[[gnu::flatten]] void collect_outputs(const TilesJob& job) {
+/// Zero times a number is NaN just if the number is not finite, and a sum remembers that.
+class FiniteCheck {
+ public:
+  void see(Floats value) { total_ = hn::MulAdd(value, splat(0.0F), total_); }
+  bool passed() const { return sum_of_lanes(total_) == 0; }
+
+ private:
+  Floats total_ = splat(0.0F);
+};
+
+[[gnu::flatten]] bool collect_outputs(const TilesJob& job) {
+  FiniteCheck check;
   for_each_tile<2>(job, [&](int64_t c, auto lanes, auto pixel, Matrix<float> planes) {
     const Floats bias = job.bias == nullptr ? splat(0.0F) : lanes.load(job.bias + c);
     const auto store = [&](int i, Floats value) {
+      check.see(value);
       pixel(i, [&](float* at) { lanes.store(Add(value, bias), at); });
     };
     transform<4, 2, collect_output>([&](int i) { return lanes.load(planes.row(i)); }, store);
   });
+  return check.passed();
 }
 
-template <int kFrom, int kTo, Line<kTo> (*kLine)(const Line<kFrom>&)>
-[[gnu::flatten]] void transform_filters(const FiltersJob& job) {
-  const Matrix<float> from = kFrom == 3 ? job.taps : job.planes;
-  const Matrix<float> to = kFrom == 3 ? job.planes : job.taps;
-  for_each_vector<float>(job.count, [&](int64_t j, auto lanes) {
-    transform<kFrom, kTo, kLine>([&](int i) { return lanes.load(from.row(i) + j); },
-                                 [&](int i, Floats value) { lanes.store(value, to.row(i) + j); });
+[[gnu::flatten]] void spread_filters(const FiltersJob& job) {
+  for_each_vector<float>(job.count, [taps = job.taps, planes = job.planes](int64_t j, auto lanes) {
+    transform<3, 4, spread_filter>(
+        [&](int i) { return lanes.load(taps.row(i) + j); },
+        [&](int i, Floats value) { lanes.store(value, planes.row(i) + j); });
   });
+}
+
+[[gnu::flatten]] bool collect_filters(const FiltersJob& job) {
+  FiniteCheck check;
+  for_each_vector<float>(job.count, [&](int64_t j, auto lanes) {
+    const auto store = [&](int i, Floats value) {
+      check.see(value);
+      lanes.store(value, job.taps.row(i) + j);
+    };
+    transform<4, 3, collect_filter>([&](int i) { return lanes.load(job.planes.row(i) + j); },
+                                    store);
+  });
+  return check.passed();
 }
 
 }  // namespace
 
 constinit const WinogradTransforms kWinograd{
     .spread_inputs = spread_tiles<4, spread_input>,
-    .spread_filters = transform_filters<3, 4, spread_filter>,
+    .spread_filters = spread_filters,
     .collect_outputs = collect_outputs,
-    .collect_filters = transform_filters<4, 3, collect_filter>,
+    .collect_filters = collect_filters,
     .spread_outputs = spread_tiles<2, spread_output>,
 };
 
