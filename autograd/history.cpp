@@ -1,5 +1,6 @@
 // Ties tensors to nodes, and keeps a view and its base in step when either is written.
 #include <keyrail/autograd/node.hpp>
+#include <mutex>
 
 #include "formulas/formulas.hpp"
 
@@ -52,24 +53,37 @@ class ViewWrite final : public ViewNode {
   }
 };
 
+bool is_stale(const TensorImpl& view) {
+  return view.history_version.load(std::memory_order_acquire) != view.storage->version();
+}
+
+/// Threads that only read a view may all find it stale at once.
+void rebuild_history(TensorImpl& view) {
+  auto node = make_ref<ViewRead>(view);
+  node->edges.push_back(edge_of(*view.base));
+  node->add_output(view);
+  Ref<History> history = std::move(node);  // after the swap the old one, freed outside the lock
+
+  static constinit std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  if (!is_stale(view)) return;
+  std::swap(view.history, history);
+  view.history_output = 0;
+  view.history_version.store(view.storage->version(), std::memory_order_release);
+}
+
 }  // namespace
 
 Edge edge_of(TensorImpl& tensor) {
   if (!requires_grad(tensor)) return {};
-  if (is_live_view(tensor) &&
-      (!tensor.history || tensor.history_version != tensor.storage->version())) {
-    auto node = make_ref<ViewRead>(tensor);
-    node->edges.push_back(edge_of(*tensor.base));
-    node->add_output(tensor);
-    set_history(tensor, {std::move(node)});
-  }
+  if (is_live_view(tensor) && is_stale(tensor)) rebuild_history(tensor);
   return {Ref<Node>::share(static_cast<Node*>(tensor.history.get())), tensor.history_output};
 }
 
 void set_history(TensorImpl& tensor, Edge edge) {
   tensor.history = std::move(edge.node);
   tensor.history_output = edge.output;
-  tensor.history_version = tensor.storage->version();
+  tensor.history_version.store(tensor.storage->version(), std::memory_order_relaxed);
   tensor.keys |= KeySet(Key::kAutograd).bits();
 }
 
@@ -81,6 +95,7 @@ void rewrite_history(TensorImpl& tensor, Edge edge) {
   node->add_output(*tensor.base);
   set_history(*tensor.base, {std::move(node)});
   tensor.history = {};  // its next use reads it from the base
+  tensor.history_version.store(TensorImpl::kNoVersion, std::memory_order_relaxed);
 }
 
 }  // namespace keyrail::autograd

@@ -73,6 +73,8 @@ class Leaf final : public autograd::Node {
 };
 
 Leaf* find_leaf(const TensorImpl& tensor) {
+  if (tensor.base)
+    return nullptr;  // first, since another thread may be rebuilding a view's history
   auto* node = static_cast<autograd::Node*>(tensor.history.get());
   return node != nullptr && node->is_leaf() ? static_cast<Leaf*>(node) : nullptr;
 }
@@ -80,7 +82,7 @@ Leaf* find_leaf(const TensorImpl& tensor) {
 Leaf& make_leaf(const Tensor& tensor, std::string_view caller) {
   check(tensor.is_leaf(), "{}: the tensor is the result of an operator; detach it first", caller);
   TensorImpl& impl = tensor.impl();
-  if (!impl.history) {
+  if (find_leaf(impl) == nullptr) {
     impl.base = {};  // a leaf has no past, not even as a view
     impl.is_untracked_view = false;
     impl.history = make_ref<Leaf>(impl);
@@ -142,7 +144,7 @@ void Tensor::set_data(const Tensor& other) const {
 
 void Tensor::backward(const Tensor& gradient, std::optional<bool> retain_graph,
                       bool create_graph) const {
-  autograd::backward(TensorList(this, 1), {TensorList(&gradient, 1), retain_graph, create_graph});
+  autograd::backward(TensorList(this, 1), {{gradient}, retain_graph, create_graph});
 }
 
 }  // namespace keyrail

@@ -16,7 +16,7 @@ kr_scalar convert_to(Scalar scalar, bool must_fit) {
   } else if constexpr (std::is_integral_v<T>) {
     using Limits = std::numeric_limits<T>;
     if (scalar.dtype() == float64) {
-      fits = real >= Limits::min() && real < static_cast<double>(Limits::max()) + 1;
+      fits = scalar.fits<T>();
     } else if (must_fit) {  // a negative number wraps into an unsigned type, as in C
       const int64_t lowest = Limits::is_signed ? Limits::min() : -int64_t{Limits::max()};
       fits = scalar.to<int64_t>() >= lowest && scalar.to<int64_t>() <= Limits::max();

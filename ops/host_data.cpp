@@ -81,6 +81,10 @@ Scalar Tensor::item() const {
   });
 }
 
+void Tensor::fail_item_does_not_fit(Scalar value) {
+  fail("item: {} does not fit in the type asked for", value);
+}
+
 void* Tensor::host_pointer(DType dtype, int64_t rank) const {
   check<TypeError>(dtype == this->dtype(), "cannot access a tensor of {} as {}", this->dtype(),
                    dtype);

@@ -119,4 +119,18 @@ std::ostream& operator<<(std::ostream& stream, const Tensor& tensor) {
   return stream << to_string(tensor);
 }
 
+std::ostream& operator<<(std::ostream& stream, IntList values) {
+  return stream << to_string(values);
+}
+
+std::ostream& operator<<(std::ostream& stream, DType dtype) { return stream << to_string(dtype); }
+
+std::ostream& operator<<(std::ostream& stream, Device device) {
+  return stream << to_string(device);
+}
+
+std::ostream& operator<<(std::ostream& stream, Scalar scalar) {
+  return stream << to_string(scalar);
+}
+
 }  // namespace keyrail

@@ -20,6 +20,7 @@ keyrail_add_plugin(cpu
   operators/onednn_convolution.cpp
   operators/pooling.cpp
   operators/softmax.cpp
+  operators/top_positions.cpp
   operators/winograd_convolution.cpp
   plugin.cpp
   primitives/indexing.cpp

@@ -40,12 +40,13 @@ class CpuDevice final : public sdk::Device {
 };
 
 /// Leaves to the host's decomposition every type that does not widen to float32.
-template <sdk::KernelPtr (*kPrepare)(const sdk::Call&)>
+template <sdk::KernelPtr (*kPrepare)(const sdk::Call&), bool kGivesIndices = false>
 sdk::KernelPtr on_floats(sdk::Device& /*device*/, const sdk::Call& call) {
   const auto is_float = [](const sdk::Tensor& each) {
     return sdk::widened(each.dtype) == KR_FLOAT32;
   };
-  return is_float(call.tensor(0)) && is_float(call.output(0)) ? kPrepare(call) : nullptr;
+  return is_float(call.tensor(0)) && (kGivesIndices || is_float(call.output(0))) ? kPrepare(call)
+                                                                                 : nullptr;
 }
 
 constexpr auto kOperators = std::to_array<sdk::Operator>({
@@ -64,6 +65,7 @@ constexpr auto kOperators = std::to_array<sdk::Operator>({
     {"_max_pool_backward", on_floats<prepare_max_pool_backward>},
     {"_softmax", on_floats<prepare_softmax>},
     {"_softmax_backward_data", on_floats<prepare_softmax_backward>},
+    {"_top_positions", on_floats<prepare_top_positions, true>},
 });
 
 class CpuBackend final : public sdk::Backend {

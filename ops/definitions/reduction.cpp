@@ -56,11 +56,18 @@ Pair pick(const Tensor& self, int64_t dim, const Tensor& indices, bool keepdim) 
   return keepdim ? Pair(values, indices) : Pair(values.squeeze(dim), indices.squeeze(dim));
 }
 
-Pair top_of(const Tensor& self, int64_t k, int64_t dim, bool largest) {
-  const int64_t size = self.dim() > 0 ? self.size(dim) : 1;
+void shape_of_top_positions(Lowering& lowering, const Place& self, int64_t k, int64_t dim,
+                            bool /*largest*/) {
+  dim = wrap_dim(dim, self.dim());
+  Dims sizes = self.sizes();
+  const int64_t size = self.dim() > 0 ? std::exchange(sizes[dim], k) : 1;
   check(k >= 0 && k <= size, "cannot take {} of {} elements", k, size);
-  const Tensor order = self.detach().argsort(dim, largest);
-  return pick(self, dim, self.dim() > 0 ? order.narrow(dim, 0, k).contiguous() : order, true);
+  lowering.add_output(sizes, int64);
+}
+
+Tensor compose_top_positions(const Tensor& self, int64_t k, int64_t dim, bool largest) {
+  const Tensor order = self.argsort(dim, largest);
+  return self.dim() > 0 ? order.narrow(dim, 0, k).contiguous() : order;
 }
 
 Tensor wide_variance(const Tensor& self, IntList dim, std::optional<Scalar> correction,

@@ -54,8 +54,9 @@ Geometry view_reshaped(const Tensor& self, IntList size) {
   const TensorImpl& source = self.impl();
   Geometry result{size, size, source.offset};
   check(reshape_geometry(source, size, result),
-        "the shape {} with strides {} cannot be viewed as {}; use reshape", source.sizes,
-        source.strides, size);
+        "the shape {} with strides {} cannot be viewed as {}, as its elements are not in row-major "
+        "order (as after a transpose, a slice or a convolution); use reshape",
+        source.sizes, source.strides, size);
   return result;
 }
 

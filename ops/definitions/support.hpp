@@ -70,7 +70,6 @@ inline IntList as_list(const std::optional<int64_t>& dim) {
 }
 DType accumulation_dtype(const Tensor& self, std::optional<DType> dtype);
 Pair pick(const Tensor& self, int64_t dim, const Tensor& indices, bool keepdim);
-Pair top_of(const Tensor& self, int64_t k, int64_t dim, bool largest);
 Tensor wide_variance(const Tensor& self, IntList dim, std::optional<Scalar> correction,
                      bool keepdim);
 void lower_scan(Lowering& lowering, const Place& self, int64_t dim, kr_combiner combiner);

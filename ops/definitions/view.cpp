@@ -20,12 +20,9 @@ int64_t existing_dim(const Tensor& self, int64_t dim) {
 void add_view(const Call& call, const Geometry& geometry) {
   TensorImpl& source = call.args[0].tensor().impl();
   Ref<TensorImpl> view = source.alias(geometry, element_count(geometry.sizes));
-  view->is_untracked_view = source.is_untracked_view;
-  if (!thread_keys.excluded.has(Key::kAutograd)) {
-    view->base = source.base ? source.base : Ref<TensorImpl>::share(&source);
-  } else if (keys_of(source).has(Key::kAutograd)) {
-    view->is_untracked_view = true;
-  }
+  const bool is_grad_off = thread_keys.excluded.has(Key::kAutograd);
+  view->is_untracked_view = is_grad_off || source.is_untracked_view;
+  if (!is_grad_off) view->base = source.base ? source.base : Ref<TensorImpl>::share(&source);
   call.results.push_back(TensorHandle(std::move(view)));
 }
 

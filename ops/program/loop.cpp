@@ -87,15 +87,17 @@ Value Loop::value(int position) {
   }
   const DType given = arg.scalar().dtype();
   if (unconverted) return builder_.scalar(lowering_, {position, given, false});
+  const bool must_fit = !is_floating(dtype_) && !has_bit(rule_.wrapping, position);
   if (has_bit(rule_.coefficients, position)) {
     check<TypeError>(given != float64 || is_floating(dtype_), "'{}' must be an integer for {}",
                      lowering_.op().schema().parameters[position].name, dtype_);
-    return builder_.scalar(lowering_, {position, widened(dtype_), false});
+    return builder_.scalar(lowering_, {position, widened(dtype_), must_fit});
   }
   // A scalar that is stored or compared is first made an element; in arithmetic it stays wide.
   const bool is_stored = rule_.promotion == Promotion::kFirst;
   const bool is_element = is_stored || (rule_.result == bool_ && is_floating(dtype_));
-  return builder_.scalar(lowering_, {position, is_element ? dtype_ : widened(dtype_), is_stored});
+  return builder_.scalar(lowering_,
+                         {position, is_element ? dtype_ : widened(dtype_), is_stored || must_fit});
 }
 
 std::optional<Value> Loop::optional_value(int position) {

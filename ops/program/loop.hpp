@@ -21,6 +21,7 @@ struct Rule {
   std::optional<DType> result;     ///< if not the dtype computed in
   std::uint32_t coefficients = 0;  ///< scalars that are converted but do not promote
   std::uint32_t unconverted = 0;   ///< arguments that keep their own type
+  std::uint32_t wrapping = 0;  ///< scalars that stand for tensors, and wrap around as those would
 };
 
 /// Lowers a formula over the broadcast arguments of a call to one map or one reduction.

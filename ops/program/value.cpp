@@ -97,6 +97,10 @@ Value integer_power(const Value& base, const Value& exponent) {
   return where((x[1] < 0) & (abs(x[0]) != 1), 0, power);
 }
 
+Value bits_of(const Value& x) {
+  return builder_of({x}).emit(KR_OP_BITCAST, x.type() == float64 ? int64 : int32, {x});
+}
+
 }  // namespace
 
 Value cast(const Value& x, DType type) { return convert(builder_of({x}), x, widened(type)); }
@@ -168,8 +172,11 @@ Value pow(const Value& base, const Value& exponent) {
 Value copysign(const Value& x, const Value& sign) {
   Builder& builder = builder_of({x, sign});
   const Values v = unify(builder, {x, sign}, float32);
-  const Value bits = builder.emit(KR_OP_BITCAST, v[1].type() == float64 ? int64 : int32, {v[1]});
-  return where(bits < 0, -abs(v[0]), abs(v[0]));
+  return where(bits_of(v[1]) < 0, -abs(v[0]), abs(v[0]));
+}
+
+Value has_no_fraction_bits(const Value& x) {
+  return (bits_of(x) << (x.type() == float64 ? 12 : 9)) == 0;
 }
 
 void require(const Value& condition, const char* message, kr_code code,

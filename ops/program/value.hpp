@@ -92,6 +92,9 @@ Value pow(const Value& base, const Value& exponent);
 /// The magnitude of `x` with the sign bit of `sign`.
 Value copysign(const Value& x, const Value& sign);
 
+/// True for the normal powers of two, zero and infinity, of either sign.
+Value has_no_fraction_bits(const Value& x);
+
 /// Makes the call fail where `condition` does not hold. A "{}" in `message` shows `culprit`.
 void require(const Value& condition, const char* message, kr_code code = KR_VALUE_ERROR,
              const std::optional<Value>& culprit = std::nullopt);

@@ -73,6 +73,7 @@
 - op: fill.Tensor(Tensor self, Tensor value) -> Tensor
   map: value
   promote: first
+  zero_dim: [value]
   with_scalar: {fill.Scalar: value}
   variants: [in_place, out]
   derivative:

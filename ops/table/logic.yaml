@@ -129,10 +129,18 @@
     other: where(condition, 0, grad)
   domain: {condition: bool}
 
+- op: where.Scalar(Tensor condition, Scalar self, Scalar other) -> Tensor
+  map: where(condition, self, other)
+  unconverted: [condition]
+  variants: []
+  derivative: none
+  domain: {condition: bool}
+
 - op: masked_fill.Tensor(Tensor self, Tensor mask, Tensor value) -> Tensor
   map: where(mask, value, self)
   promote: first
   unconverted: [mask]
+  zero_dim: [value]
   with_scalar: {masked_fill.Scalar: value}
   variants: [in_place, out]
   derivative:

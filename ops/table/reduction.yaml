@@ -188,6 +188,12 @@
   composite: std::get<1>(self.sort(dim, descending))
   samples: [{self: [2, 5]}]
 
+- op: _top_positions(Tensor self, int k, int dim, bool largest) -> Tensor
+  shape: shape_of_top_positions
+  composite: compose_top_positions
+  derivative: none
+  samples: [{self: [3, 70], k: 3, dim: -1, largest: true}, {self: [40, 2], k: 2, dim: 0, largest: false}]
+
 - op: topk(Tensor self, int k, int dim=-1, bool largest=True, bool sorted=True) -> (Tensor values, Tensor indices)
-  composite: top_of(self, k, dim, largest)
+  composite: pick(self, dim, _top_positions(self, k, dim, largest), true)
   samples: [{self: [2, 5], k: 2}, {self: [4, 2], k: 3, dim: 0, largest: false}]

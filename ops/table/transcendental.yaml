@@ -39,7 +39,9 @@
   domain: {self: [-0.8, 9]}
 
 - op: log2(Tensor self) -> Tensor
-  map: log(self) / kLn2
+  map: |
+    const Value logarithm = log(self) / kLn2;
+    return where(has_no_fraction_bits(self), round(logarithm), logarithm);
   promote: floating
   derivative:
     self: grad / (self * kLn2)

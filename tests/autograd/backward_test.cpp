@@ -153,5 +153,13 @@ TEST(SetData, MovesALeafWithItsGradient) {
   EXPECT_TENSOR(x.grad(), {3, 5});
 }
 
+TEST(Options, OwnTheirGradients) {
+  const Tensor x = ones({2}).requires_grad_();
+  const autograd::Options braced{.grad_outputs = {tensor({3.0, 4.0})}};
+  const autograd::Options listed{.grad_outputs = std::vector{ones({2})}};
+  EXPECT_TENSOR(autograd::grad({x * 2}, {x}, braced)[0], {6, 8});
+  EXPECT_TENSOR(autograd::grad({x * 2}, {x}, listed)[0], {2, 2});
+}
+
 }  // namespace
 }  // namespace keyrail

@@ -1,5 +1,7 @@
 #include <keyrail/autograd/autograd.hpp>
+#include <latch>
 #include <random>
+#include <thread>
 
 #include "support/error_message.hpp"
 #include "support/expect_tensor.hpp"
@@ -116,6 +118,41 @@ TEST(InPlace, RandomProgramsMatchFiniteDifferencesToSecondOrder) {
     ASSERT_TRUE(allclose(derivatives_at(0).slice(0, 1), slopes.slice(0, 0, 2), 1e-6, 1e-6))
         << "seed " << seed;
   }
+}
+
+TEST(InPlace, ThroughAViewMadeWithGradOffIsRefusedAsItsBaseWouldMissTheGradient) {
+  const Tensor x = ones({2}).requires_grad_();
+  const Tensor base = zeros({2, 2});
+  const auto [view, looked_up] = [&] {
+    const NoGradGuard off;
+    return std::pair(base[0], embedding(base, tensor({0, 1})));
+  }();
+  EXPECT_REFUSED(view.add_(x), "made while grad was off");
+  view.add_(1);
+  looked_up[0] = x * 3;  // a view only of the operator's own temporary
+  looked_up.sum().backward();
+  EXPECT_TENSOR(x.grad(), {3, 3});
+}
+
+TEST(InPlace, LeavesAStaleViewThatManyThreadsMayRead) {
+  constexpr int kThreads = 4;
+  constexpr int kViews = 5000;
+  const Tensor weight = ones({kViews}).requires_grad_();
+  const Tensors views = weight.unbind();
+  weight.detach().mul_(2);
+  std::latch start(kThreads);
+  std::vector<Tensors> squares(kThreads);
+  {
+    std::vector<std::jthread> threads;
+    for (Tensors& own : squares) {
+      threads.emplace_back([&] {
+        start.arrive_and_wait();
+        for (const Tensor& view : views) own.push_back(view.square());
+      });
+    }
+  }
+  for (const Tensors& own : squares) stack(own).sum().backward();
+  EXPECT_TRUE(equal(weight.grad(), full({kViews}, 4.0 * kThreads)));
 }
 
 }  // namespace

@@ -15,6 +15,9 @@ TEST(Refusal, Shapes) {
   EXPECT_REFUSED(linear(x, ones({4, 2})),
                  "linear: an input of shape [2, 3] does not fit a weight of shape [4, 2]");
   EXPECT_REFUSED(cat({x, x.t()}), "cat: the shapes [2, 3] and [3, 2] differ outside dimension 0");
+  EXPECT_REFUSED(x.fill_(ones({3})), "'value' has the shape [3], not []");
+  EXPECT_REFUSED(x.masked_fill(x > 0, ones({1})), "'value' has the shape [1], not []");
+  EXPECT_REFUSED(conv2d(image, ones({2, 3, 1, 1})).view({1, -1}), "or a convolution); use reshape");
   EXPECT_REFUSED(x.sum(2), "dimension 2 is out of range [-2, 1]");
   EXPECT_REFUSED(empty({0}).max(), "max: the shape [0] has nothing to choose from");
   EXPECT_REFUSED(conv2d(image, ones({2, 2, 3, 3})),
@@ -51,6 +54,14 @@ TEST(Refusal, Values) {
   EXPECT_REFUSED(arange(0, 5, -1), "cannot go from 0 to 5 in steps of -1");
   EXPECT_REFUSED(x + Tensor(), "add.Tensor: the tensor 'other' is undefined");
   EXPECT_REFUSED(Tensor().view({1}), "view: the tensor is undefined");
+}
+
+TEST(Refusal, ABoundOrFactorThatWouldWrapAround) {
+  const Tensor x = tensor({1, 5}, int32);
+  EXPECT_REFUSED(x.clamp(0, INT64_MAX), "does not fit in int32");
+  EXPECT_REFUSED(x.pow(1LL << 40), "does not fit in int32");
+  EXPECT_REFUSED(x.add(x, 1LL << 40), "does not fit in int32");
+  EXPECT_TRUE(equal(x & 0xffffffffLL, x));  // an operand does wrap, as in PyTorch
 }
 
 }  // namespace

@@ -1,3 +1,6 @@
+#include <cmath>
+#include <sstream>
+
 #include "support/error_message.hpp"
 #include "support/expect_tensor.hpp"
 
@@ -61,6 +64,50 @@ TEST(Printing, AlignsAndNamesWhatIsNotTheDefault) {
             "tensor([[[1.]],\n\n        [[1.]]], requires_grad=true)");
   EXPECT_EQ(to_string(empty({0, 3}, int64)), "tensor([], size=[0, 3], dtype=int64)");
   EXPECT_EQ(to_string(arange(2000)), "tensor([   0,    1,    2, ..., 1997, 1998, 1999])");
+}
+
+TEST(Assignment, ToATemporaryWritesItsElements) {
+  const Tensor x = zeros({3, 2});
+  const Tensor row = tensor({1, 2});
+  x[0] = row;
+  x[1] = row * 2;
+  x[2][1] = 7;
+  Tensor named = x[0];
+  named = ones({2});
+  EXPECT_TENSOR(x, {{1, 2}, {2, 4}, {0, 7}});
+}
+
+TEST(Item, RefusesWhatAnIntegerCannotHold) {
+  EXPECT_EQ(tensor(-128.9).item<std::int8_t>(), -128);
+  EXPECT_EQ(tensor(-0x1p63).item<int64_t>(), INT64_MIN);
+  EXPECT_EQ(tensor(INT64_MAX).item<std::size_t>(), std::size_t{INT64_MAX});
+  EXPECT_REFUSED(tensor(1LL << 31).item<int>(), "2147483648 does not fit");
+  EXPECT_REFUSED(tensor(0x1p63).item<int64_t>(), "does not fit");
+  EXPECT_REFUSED(tensor(NAN).item<int>(), "nan does not fit");
+  EXPECT_REFUSED(tensor(-1).item<std::size_t>(), "-1 does not fit");
+}
+
+template <class T>
+concept IsDimension = requires(Tensor x, T value) {
+  x.var(value);
+};
+
+TEST(EverydayCalls, MeanWhatTheyDoInPyTorch) {
+  static_assert(IsDimension<int> && IsDimension<std::size_t>);
+  static_assert(!IsDimension<bool> && !IsDimension<double>);
+  static_assert(!std::is_constructible_v<Device, std::nullptr_t>);
+  const Tensor x = tensor({{1.0, 2.0}, {4.0, 8.0}});
+  EXPECT_TENSOR(x.sum({0}), {5, 10});
+  EXPECT_TENSOR(x.var(0), {4.5, 18});
+  EXPECT_TENSOR(x.var(0, false), {2.25, 9});
+  EXPECT_TENSOR(2 / x[0], {2, 1});
+  EXPECT_TENSOR(zeros(1).view({}), 0);
+  EXPECT_TENSOR(where(x[0] > 1, 0.5, 3), {3, 0.5});
+  EXPECT_EQ(where(x > 1, 1, 0).dtype(), int64);
+  EXPECT_TENSOR((tensor({7, 9}) %= 4) |= 4, {7, 5});
+  std::ostringstream text;
+  text << x.sizes() << ' ' << x.dtype() << ' ' << x.device() << ' ' << x.max().item();
+  EXPECT_EQ(text.str(), "[2, 2] float32 cpu 8");
 }
 
 }  // namespace

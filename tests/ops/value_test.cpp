@@ -111,5 +111,27 @@ TEST(Values, NormsAndLosses) {
                 {std::log(2), 200});
 }
 
+TEST(Values, Log2IsExactAtPowersOfTwo) {
+  for (const DType dtype : {float32, float64}) {
+    for (int power = -126; power < 128; ++power) {
+      EXPECT_EQ(tensor(std::ldexp(1.0, power), dtype).log2().item<double>(), power);
+    }
+  }
+  EXPECT_TENSOR(tensor({0.0, -2.0, 3.0, INFINITY}).log2(), {-INFINITY, NAN, 1.5849625, INFINITY});
+}
+
+TEST(Values, TopKIsTheStartOfAStableSort) {
+  const Tensor x = randint(9, {3, 200, 2}, float32) - 4;
+  x[0][7] = NAN;
+  x[1] = -INFINITY;
+  for (const bool largest : {true, false}) {
+    for (const int64_t k : {0, 1, 6, 200}) {
+      const Tensor positions = std::get<1>(x.topk(k, 1, largest));
+      EXPECT_TRUE(equal(positions, x.argsort(1, largest).narrow(1, 0, k))) << k;
+      EXPECT_TRUE(positions.is_contiguous());
+    }
+  }
+}
+
 }  // namespace
 }  // namespace keyrail

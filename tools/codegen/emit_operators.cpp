@@ -40,11 +40,18 @@ std::string formula_lowering(const Entry& entry) {
   std::string dtype = entry.find("dtype") ? lowering_argument(entry, "dtype") : "std::nullopt";
   if (entry.form == Form::kGradient) dtype = lowering_argument(entry, "grad") + ".dtype()";
   const std::string result = entry.result == "bool" ? "bool_" : entry.result;
-  std::string text = fmt::format(
+  std::string text;
+  for (const Parameter& parameter : entry.schema.parameters) {
+    if (parameter.type != Type::kTensor || !entry.zero_dim.contains(parameter.name)) continue;
+    text += fmt::format("  check_shape({}, \"{}\", {{}});\n",
+                        lowering_argument(entry, parameter.name), parameter.name);
+  }
+  text += fmt::format(
       "  using namespace program;\n  Loop loop(lowering, {{Promotion::{}, Accepts::{}, {{{}}}, {}, "
-      "{}}}, {});\n",
+      "{}, {}}}, {});\n",
       enumerator(entry.promote, "common"), enumerator(entry.accepts, "all"), result,
-      entry.mask_of(entry.coefficients), entry.mask_of(entry.unconverted), dtype);
+      entry.mask_of(entry.coefficients), entry.mask_of(entry.unconverted),
+      entry.mask_of(entry.wrapping), dtype);
   if (entry.form == Form::kGradient) {
     text += fmt::format("  loop.reduce_to({});\n", lowering_argument(entry, "input_sizes"));
   } else if (entry.kind == Kind::kReduce) {

@@ -19,7 +19,7 @@ const std::vector<std::string> kKeys = {
     "promote",     "accepts",      "result",       "coefficients",
     "unconverted", "selects_code", "derivative",   "fuse_derivative",
     "variants",    "with_scalar",  "out_overload", "samples",
-    "domain",      "bench"};
+    "domain",      "bench",        "zero_dim"};
 
 Names read_names(const YAML::Node& node) {
   if (!node) return {};
@@ -66,6 +66,7 @@ void read_test_data(const YAML::Node& node, Entry& entry) {
   };
   if (node["domain"]) check_names(data["domain"] = node["domain"]);
   if (node["bench"]) check_names(data["bench"] = node["bench"]);
+  for (const std::string& name : entry.zero_dim) data["zero_dim"][name] = true;
   if (node["samples"]) {
     data["samples"] = node["samples"];
     for (const auto& sample : node["samples"]) check_names(sample);
@@ -102,6 +103,7 @@ void read_entry(const YAML::Node& node, Entry& entry) {
   entry.result = node["result"].as<std::string>("");
   entry.coefficients = read_names(node["coefficients"]);
   entry.unconverted = read_names(node["unconverted"]);
+  entry.zero_dim = read_names(node["zero_dim"]);
   entry.selects_code = read_names(node["selects_code"]);
   read_derivative(node, entry);
   entry.variants = node["variants"] ? read_names(node["variants"]) : default_variants(entry);

@@ -39,6 +39,8 @@ struct Entry {
   std::string result;
   Names coefficients;
   Names unconverted;
+  Names zero_dim;
+  Names wrapping;  ///< the tensor that `with_scalar` has made a number
   Names selects_code;
 
   bool has_derivative = false;  ///< true for `none`, too

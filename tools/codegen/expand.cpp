@@ -27,6 +27,7 @@ Entry derive(const Entry& origin, Form form) {
 Entry scalar_form(Entry entry, const std::string& full_name, const std::string& parameter) {
   entry.schema.overload = full_name.substr(entry.schema.name.size() + 1);
   entry.schema.parameters[entry.position_of(parameter)].type = Type::kScalar;
+  entry.wrapping = {parameter};
   std::erase_if(entry.derivative,
                 [&](const Formula& formula) { return formula.inputs[0] == parameter; });
   entry.out_overload.clear();

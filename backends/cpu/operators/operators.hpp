@@ -1,5 +1,6 @@
 // Native kernels for the operators whose decompositions would be slow or large. Each takes a call
-// whose first argument and first result widen to float32, and may decline it.
+// whose first argument and first result, unless it is indices, widen to float32, and may decline
+// it.
 #pragma once
 
 #include <keyrail/sdk/kernel.hpp>
@@ -21,5 +22,6 @@ sdk::KernelPtr prepare_max_pool(const sdk::Call& call);
 sdk::KernelPtr prepare_max_pool_backward(const sdk::Call& call);
 sdk::KernelPtr prepare_softmax(const sdk::Call& call);
 sdk::KernelPtr prepare_softmax_backward(const sdk::Call& call);
+sdk::KernelPtr prepare_top_positions(const sdk::Call& call);
 
 }  // namespace keyrail::cpu

@@ -1,14 +1,12 @@
-// The sort primitive. Every type is turned into unsigned keys, so one sort serves all.
+// The sort primitive.
 #include <algorithm>
-#include <bit>
-#include <cmath>
 #include <keyrail/sdk/dtype.hpp>
-#include <limits>
 #include <span>
 #include <utility>
 
 #include "primitives/lines.hpp"
 #include "primitives/primitives.hpp"
+#include "primitives/sort_key.hpp"
 
 namespace keyrail::cpu {
 namespace {
@@ -16,30 +14,10 @@ namespace {
 constexpr int64_t kWorkPerElement = 128;
 constexpr int64_t kRadixLength = 128;  // from here on, counting beats comparing
 
-struct Entry {
-  std::uint64_t key;
-  int64_t position;
-};
-
-/// An unsigned number that orders as `value` does, with both zeros equal and NaN last.
-template <class T>
-std::uint64_t key_of(T value) {
-  if constexpr (std::is_floating_point_v<T>) {
-    using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
-    constexpr Bits kSign = Bits{1} << (8 * sizeof(T) - 1);
-    if (std::isnan(value)) return std::numeric_limits<Bits>::max();
-    const auto bits = std::bit_cast<Bits>(value == 0 ? T{0} : value);
-    return (bits & kSign) != 0 ? ~bits : bits | kSign;
-  } else {
-    return static_cast<std::uint64_t>(value) -
-           static_cast<std::uint64_t>(std::numeric_limits<T>::min());
-  }
-}
-
 /// Sorts stably, and returns whichever of the two equally long arrays holds the result.
 std::span<Entry> sort_entries(std::span<Entry> entries, std::span<Entry> spare) {
   if (std::ssize(entries) < kRadixLength) {
-    std::ranges::sort(entries, {}, [](Entry each) { return std::pair(each.key, each.position); });
+    std::ranges::sort(entries);
     return entries;
   }
   std::uint64_t varying = 0;

@@ -38,7 +38,9 @@ Sample Reader::read(const YAML::Node& spec, Span<Dims> shapes, Layout layout) {
   Sample sample{row_.op, {}};
   std::size_t next_shape = 0;
   for (const Parameter& parameter : row_.op->schema().parameters) {
-    const IntList open_shape = shapes[next_shape % shapes.size()];
+    const bool is_zero_dim = data_["zero_dim"] && data_["zero_dim"][parameter.name];
+    const IntList open_shape =
+        is_zero_dim ? IntList() : IntList(shapes[next_shape % shapes.size()]);
     if (parameter.type == Type::kTensor) ++next_shape;
     sample.inputs.push_back(read_input(parameter, spec[parameter.name], open_shape, layout));
   }

@@ -8,7 +8,7 @@ namespace keyrail::autograd {
 
 struct Options {
   /// The gradient of each output. One may be undefined, or all left out, for single elements.
-  TensorList grad_outputs = {};
+  Tensors grad_outputs = {};
 
   /// Keeps the saved tensors for another pass. By default it follows `create_graph`.
   std::optional<bool> retain_graph = {};

@@ -2,7 +2,9 @@
 
 #include <concepts>
 #include <keyrail/core/dtype.hpp>
+#include <limits>
 #include <string>
+#include <utility>
 
 namespace keyrail {
 
@@ -26,6 +28,14 @@ class Scalar {
   template <class T>
   constexpr T to() const {
     return dtype_ == float64 ? static_cast<T>(value_.real) : static_cast<T>(value_.integer);
+  }
+
+  /// Whether `to<T>()` keeps the whole part.
+  template <std::integral T>
+  constexpr bool fits() const {
+    using Limits = std::numeric_limits<T>;
+    if (dtype_ != float64) return std::cmp_equal(+to<T>(), value_.integer);
+    return value_.real - Limits::min() > -1 && value_.real < static_cast<double>(Limits::max()) + 1;
   }
 
   // In double, for the formulas of derivatives.

@@ -21,6 +21,10 @@ class SmallVector {
   explicit SmallVector(std::size_t count, const T& value = T()) { resize(count, value); }
   SmallVector(std::initializer_list<T> items) { append(items); }
   SmallVector(Span<T> items) { append(items); }
+  template <class Container>
+  requires std::same_as<typename Container::value_type, T> SmallVector(const Container& items) {
+    append(items);
+  }
   SmallVector(SmallVector&& other) noexcept { take(other); }
   SmallVector(const SmallVector& other) {
     if (std::is_trivially_copyable_v<T> && other.is_inline()) {

@@ -19,6 +19,11 @@ class Span {
   constexpr Span(std::initializer_list<T> items) : Span(items.begin(), items.size()) {}
   constexpr Span(const T& item) requires std::integral<T> : Span(&item, 1) {}
 
+  /// Or `x.var(false)` would quietly mean dimension 0.
+  template <class Other>
+  requires std::integral<T> &&
+      (std::same_as<Other, bool> || std::floating_point<Other>)Span(Other item) = delete;
+
   template <class Container>
   requires std::same_as<typename Container::value_type, T>
   constexpr Span(const Container& items) : Span(items.data(), items.size()) {}

@@ -54,13 +54,16 @@ struct TensorImpl : Counted, Pooled, Geometry {
   Device device;
   DType dtype;
   std::uint8_t element_size;
-  bool is_untracked_view = false;  ///< of a tensor that requires grad, made while grad was off
+  bool is_untracked_view = false;  ///< made while grad was off, so its base is unknown
   std::uint32_t history_output = 0;
   std::uint64_t keys;    ///< the dispatcher gives them meaning; one is the backend's
   Ref<Storage> storage;  ///< null if the tensor is only a shape, or wraps another
   Ref<TensorImpl> base;  ///< for a view that autograd follows: the tensor that is no view
   Ref<History> history;
-  std::uint64_t history_version = 0;  ///< a view's history holds while its storage has this version
+
+  /// A view's history holds while its storage has this version.
+  std::atomic<std::uint64_t> history_version = kNoVersion;
+  static constexpr std::uint64_t kNoVersion = ~0ULL;
 };
 
 /// The bytes that `extent` elements take. Refuses an overflow.

@@ -35,6 +35,10 @@ KEYRAIL_ASSIGNING(+=, add_)
 KEYRAIL_ASSIGNING(-=, sub_)
 KEYRAIL_ASSIGNING(*=, mul_)
 KEYRAIL_ASSIGNING(/=, div_)
+KEYRAIL_ASSIGNING(%=, remainder_)
+KEYRAIL_ASSIGNING(&=, bitwise_and_)
+KEYRAIL_ASSIGNING(|=, bitwise_or_)
+KEYRAIL_ASSIGNING(^=, bitwise_xor_)
 
 #undef KEYRAIL_BINARY
 #undef KEYRAIL_ASSIGNING

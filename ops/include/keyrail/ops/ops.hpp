@@ -13,6 +13,10 @@ namespace keyrail {
 /// As "tensor([[1., 2.], ...], dtype=float64)". Past 1000 elements it shows only the edges.
 std::string to_string(const Tensor& tensor);
 std::ostream& operator<<(std::ostream& stream, const Tensor& tensor);
+std::ostream& operator<<(std::ostream& stream, IntList values);
+std::ostream& operator<<(std::ostream& stream, DType dtype);
+std::ostream& operator<<(std::ostream& stream, Device device);
+std::ostream& operator<<(std::ostream& stream, Scalar scalar);
 
 /// The same shape and the same elements.
 bool equal(const Tensor& a, const Tensor& b);

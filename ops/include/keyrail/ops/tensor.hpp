@@ -24,12 +24,25 @@ class Tensor : public TensorHandle {
   Tensor() = default;
   explicit Tensor(TensorHandle handle) : TensorHandle(std::move(handle)) {}
   explicit Tensor(Ref<TensorImpl> impl) : TensorHandle(std::move(impl)) {}
+  Tensor(const Tensor&) = default;
+  Tensor(Tensor&&) noexcept = default;
 
-  /// The only element.
+  Tensor& operator=(const Tensor&) & = default;
+  Tensor& operator=(Tensor&&) & noexcept = default;
+
+  /// Assigning to a temporary writes its elements, as in `x[0] = row`.
+  const Tensor& operator=(const Tensor& source) && { return copy_(source); }
+  const Tensor& operator=(Scalar value) && { return fill_(value); }
+
+  /// The only element. An integer `T` must be able to hold it.
   Scalar item() const;
   template <class T>
   T item() const {
-    return item().to<T>();
+    const Scalar value = item();
+    if constexpr (std::integral<T> && !std::same_as<T, bool>) {
+      if (!value.fits<T>()) fail_item_does_not_fit(value);
+    }
+    return value.to<T>();
   }
 
   /// A copy of the elements in row-major order, converted to `T`, from any device.
@@ -81,6 +94,7 @@ class Tensor : public TensorHandle {
 #include <keyrail/ops/methods.inc>
 
  private:
+  [[noreturn]] static void fail_item_does_not_fit(Scalar value);
   void* host_pointer(DType dtype, int64_t rank) const;
   void copy_to_host(void* target, DType dtype) const;
 };
