@@ -133,5 +133,19 @@ TEST(Values, TopKIsTheStartOfAStableSort) {
   }
 }
 
+TEST(Values, FmodIsExactBesideEachMultipleOfTheDivisor) {
+  constexpr float kDivisor = 0.3F;
+  std::vector<float> values;
+  std::vector<float> expected;
+  for (int count = 1; count < 100000000; count += count / 100 + 1) {
+    const float multiple = count * kDivisor;
+    for (const float towards : {0.0F, multiple, INFINITY}) {
+      values.push_back(-std::nextafter(multiple, towards));
+      expected.push_back(std::fmod(values.back(), kDivisor));
+    }
+  }
+  EXPECT_EQ(tensor(values).fmod(kDivisor).to_vector<float>(), expected);
+}
+
 }  // namespace
 }  // namespace keyrail

@@ -46,6 +46,7 @@ Step::Run operation_on(kr_opcode opcode) {
     case KR_OP_SUB: return step<T, kUnrolled>([](V a, V b) { return hn::Sub(a, b); });
     case KR_OP_MUL: return step<T, kUnrolled>([](V a, V b) { return hn::Mul(a, b); });
     case KR_OP_DIV: return step<T>([](V a, V b) { return hn::Div(a, b); });
+    case KR_OP_REM: return step<T>([](V a, V b) { return fmod(a, b); });
     case KR_OP_NEG: return step<T>([](V a) { return hn::Neg(a); });
     case KR_OP_ABS: return step<T>([](V a) { return hn::AndNot(hn::SignBit(Tag<T>()), a); });
     case KR_OP_MIN: return step<T>([](V a, V b) { return minimum(a, b); });

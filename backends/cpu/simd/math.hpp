@@ -2,6 +2,8 @@
 // units in the last place; the polynomials are minimax fits. Everything else is the library's.
 #pragma once
 
+#include <limits>
+
 #include "simd/library.hpp"
 
 namespace keyrail::cpu::KEYRAIL_ISA {
@@ -139,6 +141,26 @@ HWY_INLINE V sin(V x) {
 template <class V>
 HWY_INLINE V cos(V x) {
   return shifted_sine<1>(x, [](V large) { return library::cos(large); });
+}
+
+/// Exact. While the quotient has bits to spare it is right or one too large, and a fused
+/// multiply-add then finds the remainder without rounding. The C library takes the other lanes.
+template <class V>
+HWY_INLINE V fmod(V a, V b) {
+  using T = Lane<V>;
+  V result = splat<T>(NAN);
+  if constexpr (HWY_NATIVE_FMA && kLanes < T >> 1) {
+    const V dividend = hn::Abs(a);
+    const V divisor = hn::Abs(b);
+    const V quotient = library::trunc(hn::Div(dividend, divisor));
+    V rest = hn::NegMulAdd(quotient, divisor, dividend);
+    rest = hn::IfThenElse(hn::Lt(rest, splat<T>(0)), hn::Add(rest, divisor), rest);
+    const auto is_exact = hn::Lt(quotient, splat(1 / std::numeric_limits<T>::epsilon()));
+    result = hn::IfThenElse(is_exact, hn::CopySign(rest, a), result);
+    if (hn::AllFalse(Tag<T>(), hn::IsNaN(result))) return result;
+  }
+  const auto mend = [](T rest, T x, T y) { return std::isnan(rest) ? std::fmod(x, y) : rest; };
+  return each_lane(mend, result, a, b);
 }
 
 }  // namespace keyrail::cpu::KEYRAIL_ISA

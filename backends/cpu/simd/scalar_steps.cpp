@@ -68,13 +68,7 @@ struct Formulas {
     if (b == -1) return static_cast<T>(0 - static_cast<std::uint64_t>(a));
     return b == 0 ? 0 : a / b;
   }
-  static T remainder(T a, T b) {
-    if constexpr (std::is_floating_point_v<T>) {
-      return std::fmod(a, b);
-    } else {
-      return b == 0 || b == -1 ? 0 : a % b;
-    }
-  }
+  static T remainder(T a, T b) { return b == 0 || b == -1 ? 0 : a % b; }
 
   static Flag equal(T a, T b) { return a == b; }
   static Flag unequal(T a, T b) { return a != b; }
@@ -120,6 +114,7 @@ Step::Run integer_operation(kr_opcode opcode) {
     case KR_OP_SUB: return kStep<Unsigned::subtract>;
     case KR_OP_MUL: return kStep<Unsigned::multiply>;
     case KR_OP_DIV: return kStep<Signed::divide>;
+    case KR_OP_REM: return kStep<Signed::remainder>;
     case KR_OP_NEG: return kStep<Unsigned::negate>;
     case KR_OP_ABS: return kStep<Unsigned::magnitude>;
     case KR_OP_MIN: return kStep<Signed::minimum>;
@@ -151,7 +146,6 @@ Step::Run operation_on(kr_opcode opcode, kr_dtype type) {
       return visit_register(type, []<class To>() { return kStep<Own::template cast<To>>; });
     case KR_OP_SELECT:
       return visit_register(type, []<class To>() { return kStep<Formulas<Bits<To>>::select>; });
-    case KR_OP_REM: return kStep<Own::remainder>;
     case KR_OP_EQ: return kStep<Own::equal>;
     case KR_OP_NE: return kStep<Own::unequal>;
     case KR_OP_LT: return kStep<Own::less>;
