@@ -32,7 +32,7 @@ struct Access {
 };
 
 struct Limits {
-  int group_size;       ///< 256, or 64 on a device that cannot
+  int group_size;       ///< 256, or 64 where that is too many or slower
   int64_t parallelism;  ///< about how many threads keep it busy
 };
 

@@ -71,11 +71,12 @@ struct Sliding {
   void find_output(Pass& pass, const Image& output) const {
     pass.line("bool inside = true;");
     for (int d = 0; d < output.spatial_rank(); ++d) {
-      pass.line(
-          "Index u{0} = i{0} + {1} - t{0} * {2};\nIndex s{0} = {3};\nIndex o{0} = max(u{0}, "
-          "TO(Index, 0)) / s{0};",
-          d + 1, pass.index(padding[d]), pass.index(dilation[d]), pass.index(stride[d]));
-      pass.line("inside = inside && o{0} * s{0} == u{0} && o{0} < {1};", d + 1,
+      const int axis = d + 1;
+      pass.line("Index o{0} = i{0} + {1} - t{0} * {2};\ninside = inside && o{0} >= 0;", axis,
+                pass.index(padding[d]), pass.index(dilation[d]));
+      pass.divide(fmt::format("max(o{}, TO(Index, 0))", axis), stride[d], fmt::format("o{}", axis),
+                  fmt::format("between{}", axis));
+      pass.line("inside = inside && between{0} == 0 && o{0} < {1};", axis,
                 pass.index(output.sizes[d + 2]));
     }
   }

@@ -18,6 +18,16 @@ void write_words(Word* words, kr_dtype type, kr_scalar value) {
   }
 }
 
+Text read_words(kr_dtype type, std::size_t word) {
+  switch (type) {
+    case KR_BOOL: return fmt::format("WORD(FIRST + {}) != 0u", word);
+    case KR_INT32: return fmt::format("TO(i32, WORD(FIRST + {}))", word);
+    case KR_INT64: return fmt::format("TO(i64, WORDS(FIRST + {}))", word);
+    case KR_FLOAT32: return fmt::format("as_f32(WORD(FIRST + {}))", word);
+    default: return fmt::format("as_f64(WORDS(FIRST + {}))", word);
+  }
+}
+
 Text load_as(kr_dtype dtype, int buffer, const Text& offset) {
   const Text at = fmt::format("AT({}, {}, {})", kElementTypes[dtype], buffer, offset);
   switch (dtype) {
@@ -104,13 +114,8 @@ Text Pass::constant(kr_dtype type, kr_scalar value) {
   const std::size_t word = words_.size();
   words_.resize(word + (sdk::size_of(type) == 8 ? 2 : 1));
   write_words(&words_[word], type, value);
-  switch (type) {
-    case KR_BOOL: return fmt::format("(WORD(FIRST + {}) != 0u)", word);
-    case KR_INT32: return fmt::format("TO(i32, WORD(FIRST + {}))", word);
-    case KR_INT64: return fmt::format("TO(i64, WORDS(FIRST + {}))", word);
-    case KR_FLOAT32: return fmt::format("as_f32(WORD(FIRST + {}))", word);
-    default: return fmt::format("as_f64(WORDS(FIRST + {}))", word);
-  }
+  head_ += fmt::format("{} word{} = {};\n", value_type(type), word, read_words(type, word));
+  return fmt::format("word{}", word);
 }
 
 Text Pass::scalar(kr_dtype type, int slot) {
@@ -171,12 +176,26 @@ int64_t Pass::take_threads(int64_t count) {
   return divide_up(count, group_size());
 }
 
+void Pass::divide(const Text& dividend, int64_t divisor, const Text& quotient,
+                  const Text& remainder) {
+  const Text by = index(divisor);
+  line("Index {} = {};", remainder, dividend);
+  if (is_wide_) {
+    line("{} = {} / {};", quotient, remainder, by);
+  } else {  // GPUs have no integer division, so multiply by the reciprocal
+    const int64_t power = int64_t{1} << std::bit_width(static_cast<std::uint64_t>(divisor - 1));
+    const Text fraction = constant(KR_INT32, {.integer = ((power - divisor) << 32) / divisor + 1});
+    head_ += fmt::format("i32 {0}_bits = kr_bit_width({0} - 1);\n", by);
+    line("{0} = TO(Index, (kr_mulhi(TO(u32, {1}), TO(u32, {2})) + TO(u32, {1})) >> {3}_bits);",
+         quotient, remainder, fraction, by);
+  }
+  line("{} -= {} * {};", remainder, quotient, by);
+}
+
 void Pass::unravel(const Text& linear, std::span<const int64_t> sizes, const Text& prefix) {
   line("Index {}0 = {};", prefix, linear);
-  for (std::size_t d = sizes.size(); d-- > 1;) {
-    line("Index {0}{1} = {0}0; {{ Index size = {2}; {0}0 /= size; {0}{1} -= {0}0 * size; }}",
-         prefix, d, index(sizes[d]));
-  }
+  for (std::size_t d = sizes.size(); d-- > 1;)
+    divide(prefix + "0", sizes[d], prefix + "0", prefix + std::to_string(d));
 }
 
 Text Pass::offset(const Text& prefix, std::span<const int64_t> strides) {
@@ -190,9 +209,10 @@ std::function<void(sdk::Launch)> Pass::compile(int64_t groups, int64_t rounds) {
   const int buffers = static_cast<int>(bindings_.size()) + (may_fail_ ? 1 : 0);
   const Text names = fmt::format("#define Index {}\n#define FIRST {}\n#define RECORD {}\n",
                                  is_wide_ ? "i64" : "i32", 2 * buffers, bindings_.size());
-  return Launcher(*this,
-                  {shared_, names + body_, buffers, 2 * buffers + static_cast<int>(words_.size())},
-                  groups, rounds);
+  return Launcher(
+      *this,
+      {shared_, names + head_ + body_, buffers, 2 * buffers + static_cast<int>(words_.size())},
+      groups, rounds);
 }
 
 }  // namespace keyrail::gpu

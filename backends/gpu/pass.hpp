@@ -24,7 +24,7 @@ class Pass {
   }
   void share(kr_dtype type, std::string_view name, int count);
 
-  // These add a parameter, and return the expression that reads it.
+  // These add a parameter, and return its name.
   Text index(int64_t value);
   Text constant(kr_dtype type, kr_scalar value);
   Text scalar(kr_dtype type, int slot);
@@ -43,6 +43,9 @@ class Pass {
   /// Declares `id`, the thread's number, and ends the threads past `count`. Returns the groups
   /// needed.
   int64_t take_threads(int64_t count);
+
+  /// Sets the variable `quotient`, and declares `remainder`. The dividend is not negative.
+  void divide(const Text& dividend, int64_t divisor, const Text& quotient, const Text& remainder);
 
   /// Declares `prefix`0, `prefix`1, ...: the coordinates of the row-major position `linear`.
   void unravel(const Text& linear, std::span<const int64_t> sizes, const Text& prefix);
@@ -71,6 +74,7 @@ class Pass {
   Plan& plan_;
   bool is_wide_;
   Text shared_;
+  Text head_;  ///< reads the parameters once, outside every loop
   Text body_;
   std::vector<Word> words_;  ///< after the buffers' own
   std::vector<Binding> bindings_;

@@ -8,6 +8,7 @@
 //   FUNCTION, EXACT, UNROLL                              go before a helper, a variable whose arithmetic
 //                                                        must stay as written, and a loop
 //   kr_exp, kr_round, ...                                one for each floating opcode
+//   kr_mulhi, kr_bit_width                               of u32 and of i32
 R"(
 #define WORDS(n) (TO(u64, WORD(n)) | TO(u64, WORD((n) + 1)) << 32)
 #define FAIL(record, site, first, second) { \

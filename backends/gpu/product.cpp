@@ -2,6 +2,8 @@
 // and each thread keeps a block of the result in registers.
 #include "product.hpp"
 
+#include <bit>
+
 namespace keyrail::gpu {
 namespace {
 
@@ -9,12 +11,19 @@ constexpr int kSlab = 16;
 
 struct Tiling {
   Tiling(const Product& product, const Limits& limits) : side(limits.group_size == 256 ? 16 : 8) {
-    const auto block_for = [&](int64_t size) { return size <= 16 ? 1 : size <= 32 ? 2 : 4; };
+    // Larger blocks read less per product, but only while they leave the device enough threads.
+    const int64_t results =
+        product.batch * product.rows * product.columns * divide_up(product.depth, 256);
+    const int largest =
+        sdk::size_of(product.type) == 4 && results >= 64 * limits.parallelism ? 8 : 4;
+    const auto block_for = [&](int64_t size) {
+      return std::min(static_cast<int>(std::bit_ceil(
+                          static_cast<unsigned>(std::min<int64_t>(divide_up(size, side), 8)))),
+                      largest);
+    };
     block_rows = block_for(product.rows);
     block_columns = block_for(product.columns);
-    if (std::min(product.rows, product.columns) >= 512 && sdk::size_of(product.type) == 4)
-      block_rows = block_columns = 8;
-    slab = block_rows == 8 || sdk::size_of(product.type) == 8 ? kSlab / 2 : kSlab;  // within 16 KiB
+    slab = largest == 8 || sdk::size_of(product.type) == 8 ? kSlab / 2 : kSlab;  // within 16 KiB
     tiles_down = divide_up(product.rows, int64_t{side} * block_rows);
     tiles_across = divide_up(product.columns, int64_t{side} * block_columns);
 

@@ -48,4 +48,5 @@ R"(
 #define kr_pow pow
 #define kr_atan2 atan2
 #define kr_mulhi mul_hi
+#define kr_bit_width(x) (32 - clz(x))
 )"

@@ -55,6 +55,7 @@ layout(push_constant) uniform Pushed { uint at[PUSHED]; } pushed;
 #define FUNCTION
 #define EXACT precise
 #define UNROLL [[unroll]]
+#define kr_bit_width(x) (findMSB(x) + 1)
 #define kr_abs abs
 #define kr_fma fma
 #define kr_round roundEven

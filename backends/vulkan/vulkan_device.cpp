@@ -12,6 +12,7 @@ constexpr int64_t kReadbackBytes = 16 << 20;
 gpu::Limits limits_of(const Adapter& adapter) {
   const VkPhysicalDeviceLimits& limits = adapter.properties.limits;
   const bool has_large_groups =
+      adapter.is_gpu() &&
       std::min(limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0]) >= 256;
   // Core Vulkan does not tell how many compute units there are, so this goes by the kind of device.
   const bool is_discrete = adapter.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
