@@ -9,7 +9,7 @@ set_target_properties(vulkan_test PROPERTIES ENABLE_EXPORTS ON)  # so that the p
 add_dependencies(vulkan_test keyrail_cli keyrail_reference keyrail_vulkan)
 
 add_test(NAME conform.vulkan COMMAND keyrail_cli conform vulkan --strict
-  --filter "*.values_float32:add.*:sum.*:sort.*:runtime.*:pitfall.*")
+  --filter "*.values_float32:add_Tensor.*:sum_dim_IntList.*:sort.*:runtime.*:pitfall.*")
 
 # A measurement, not a test.
 find_program(KEYRAIL_GLSLANG glslangValidator REQUIRED)
