@@ -10,8 +10,8 @@ constexpr const char* kGeneratorKey = "keyrail.generator";
 constexpr std::string_view kVersion = "1";
 constexpr std::string_view kOptimizerPrefix = "optimizer/";  // no module's name holds a slash
 
-Generator::State parse_generator_state(std::string_view text) {
-  const auto number = [&](std::string_view digits) {
+Generator::State parse_generator_state(const std::string& text) {
+  const auto number = [&](const std::string& digits) {
     std::uint64_t value = 0;
     const char* end = digits.data() + digits.size();
     const auto [stop, error] = std::from_chars(digits.data(), end, value);
