@@ -1,0 +1,94 @@
+// Every public operator meets arguments that nobody meant it for. It may answer or refuse, but a
+// refusal must be an Error that names it. Run under the sanitizers, this finds overflows too.
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <deque>
+#include <keyrail/dispatcher/registry.hpp>
+#include <keyrail/dispatcher/schema.hpp>
+#include <keyrail/ops/ops.hpp>
+#include <random>
+
+namespace keyrail {
+namespace {
+
+/// Draws arguments, and owns what they borrow.
+class OddArguments {
+ public:
+  explicit OddArguments(unsigned seed) : random_(seed), usual_shape_(shape()) {}
+
+  Arg draw(const Parameter& parameter) {
+    using Type = Parameter::Type;
+    if (parameter.optional && random_() % 2 == 0) return {};
+    switch (parameter.type) {
+      case Type::kTensor: return tensors_.emplace_back(Tensors{tensor()})[0];
+      case Type::kTensors: return TensorList(tensors_.emplace_back(list([&] { return tensor(); })));
+      case Type::kScalar: return random_() % 2 == 0 ? Scalar(integer()) : Scalar(real());
+      case Type::kInt: return integer();
+      case Type::kInts: return IntList(lists_.emplace_back(list([&] { return integer(); })));
+      case Type::kFloat: return real();
+      case Type::kBool: return random_() % 2 == 0;
+      case Type::kString: return pick<const char*>({"floor", "none", "tanh", ""});
+      case Type::kDType: return dtype();
+      case Type::kDevice: return Device("cpu");
+      default: return {};
+    }
+  }
+
+ private:
+  template <class T>
+  T pick(Span<T> choices) {
+    return choices[random_() % choices.size()];
+  }
+
+  template <class Draw>
+  std::vector<std::invoke_result_t<Draw>> list(Draw draw, unsigned longest = 3) {
+    std::vector<std::invoke_result_t<Draw>> items(random_() % (longest + 1));
+    std::ranges::generate(items, draw);
+    return items;
+  }
+
+  // As sizes, the large ones are beyond any memory, so they are refused at once.
+  int64_t integer() {
+    return pick<int64_t>({0, 0, 1, 1, 1, 2, 3, -1, -1, -2, 1LL << 62, INT64_MAX, INT64_MIN});
+  }
+  double real() { return pick<double>({0, 0.5, 1, -2.5, 1e300, INFINITY, NAN}); }
+  DType dtype() {
+    return pick<DType>({float32, float32, float32, float32, int64, int64, bool_, uint8, float16});
+  }
+  Dims shape() {
+    return list([&] { return pick<int64_t>({0, 1, 2, 2, 3}); }, 4);
+  }
+
+  Tensor tensor() {
+    const Dims sizes = random_() % 2 == 0 ? usual_shape_ : shape();
+    const Tensor values = randint(3, sizes).to(dtype());
+    return random_() % 4 == 0 ? values.transpose(0, -1) : values;
+  }
+
+  std::mt19937 random_;
+  Dims usual_shape_;
+  std::deque<Tensors> tensors_;
+  std::deque<Dims> lists_;
+};
+
+TEST(OddArguments, AreAnsweredOrRefusedByName) {
+  for (const Operator* op : all_operators()) {
+    if (op->name().starts_with('_')) continue;
+    for (unsigned seed = 0; seed < 150; ++seed) {
+      OddArguments odd(seed);
+      std::vector<Keyword> keywords;
+      for (const Parameter& parameter : op->schema().parameters) {
+        keywords.push_back({parameter.name, odd.draw(parameter)});
+      }
+      try {
+        call(*op, {}, keywords);
+      } catch (const Error& error) {
+        ASSERT_THAT(error.what(), testing::StartsWith(std::string(op->name()))) << "seed " << seed;
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace keyrail
