@@ -12,8 +12,7 @@ namespace {
 class Leaf final : public autograd::Node {
  public:
   explicit Leaf(const TensorImpl& tensor)
-      : owner_(&tensor),
-        strides_(dense_strides(tensor.sizes, stride_order(tensor.sizes, {tensor.strides}))) {
+      : owner_(&tensor), strides_(strides_like(tensor, tensor.sizes)) {
     add_output(tensor);
   }
 

@@ -4,6 +4,10 @@
 
 namespace keyrail {
 
+Dims strides_like(const Geometry& model, IntList sizes) {
+  return dense_strides(sizes, stride_order(model.sizes, {model.strides}));
+}
+
 TensorImpl::TensorImpl(const Geometry& geometry, int64_t numel, DType dtype, Device device)
     : Geometry(geometry),
       numel(numel),
@@ -49,7 +53,7 @@ int64_t byte_count(int64_t extent, DType dtype) {
 
 void TensorHandle::fail_undefined() { fail("the tensor is undefined"); }
 
-int64_t TensorHandle::existing(int64_t dim) const {
+int64_t TensorHandle::existing_dim(int64_t dim) const {
   check<IndexError>(!sizes().empty(), "a 0-dim tensor has no dimension {}", dim);
   return wrap_dim(dim, this->dim());
 }

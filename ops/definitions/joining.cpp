@@ -31,9 +31,7 @@ Tensor compose_cat(TensorList tensors, int64_t dim) {
   }
   sizes[dim] = total;
   const bool has_order = std::ranges::none_of(parts, &Tensor::is_contiguous);
-  const Dims strides =
-      has_order ? dense_strides(sizes, stride_order(parts[0].sizes(), {parts[0].strides()}))
-                : contiguous_strides(sizes);
+  const Dims strides = has_order ? strides_like(parts[0].impl(), sizes) : contiguous_strides(sizes);
   Tensor result = allocate(sizes, strides, dtype, parts[0].device());
   const Tensors targets = result.split_with_sizes(lengths, dim);
   for (std::size_t i = 0; i < parts.size(); ++i) targets[i].copy_(parts[i]);

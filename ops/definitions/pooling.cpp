@@ -49,7 +49,7 @@ void shape_of_max_pool(Lowering& lowering, const Place& input, IntList kernel_si
                        IntList padding, IntList dilation, bool ceil_mode) {
   const Dims sizes =
       pooled_sizes({kernel_size, stride, padding, dilation}, input.sizes(), ceil_mode);
-  const Dims strides = dense_strides(sizes, stride_order(input.sizes(), {input.strides()}));
+  const Dims strides = strides_like(input.impl(), sizes);
   lowering.add_output(sizes, strides, input.dtype());
   lowering.add_output(sizes, strides, int64);
 }
@@ -62,9 +62,7 @@ void shape_of_max_pool_backward(Lowering& lowering, const Place& grad_output, co
     check_shape(grad_output, "grad_output", pooled_sizes(window, input_size, false));
   }
   check_tensor(indices, "indices", grad_output.sizes(), int64);
-  lowering.add_output(input_size,
-                      dense_strides(input_size, stride_order(indices.sizes(), {indices.strides()})),
-                      grad_output.dtype());
+  lowering.add_output(input_size, strides_like(indices.impl(), input_size), grad_output.dtype());
 }
 
 Pair compose_max_pool(const Tensor& input, IntList kernel_size, IntList stride, IntList padding,

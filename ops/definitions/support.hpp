@@ -24,7 +24,7 @@ inline Tensor widen(const Tensor& x) {
 
 /// A dense layout in the order of `model`'s strides.
 inline Dims strides_like(const TensorHandle& model) {
-  return dense_strides(model.sizes(), stride_order(model.sizes(), {model.strides()}));
+  return strides_like(model.impl(), model.sizes());
 }
 
 inline void check_floating(const TensorHandle& tensor) {

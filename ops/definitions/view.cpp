@@ -10,11 +10,6 @@ void remove_dim(Geometry& geometry, int64_t dim) {
   geometry.strides.erase(dim);
 }
 
-int64_t existing_dim(const Tensor& self, int64_t dim) {
-  check<IndexError>(self.dim() > 0, "a 0-dim tensor has no dimension {}", dim);
-  return wrap_dim(dim, self.dim());
-}
-
 }  // namespace
 
 void add_view(const Call& call, const Geometry& geometry) {
@@ -89,7 +84,7 @@ Geometry view_unsqueezed(const Tensor& self, int64_t dim) {
 
 Geometry view_selected(const Tensor& self, int64_t dim, int64_t index) {
   Geometry result = self.impl();
-  dim = existing_dim(self, dim);
+  dim = self.existing_dim(dim);
   const int64_t size = result.sizes[dim];
   if (index < -size || index >= size) fail_index_out_of_range(index, size);
   result.offset += (index < 0 ? index + size : index) * result.strides[dim];
@@ -101,7 +96,7 @@ Geometry view_sliced(const Tensor& self, int64_t dim, std::optional<int64_t> sta
                      std::optional<int64_t> end, int64_t step) {
   check(step > 0, "the step must be positive, not {}", step);
   Geometry result = self.impl();
-  dim = existing_dim(self, dim);
+  dim = self.existing_dim(dim);
   const int64_t size = result.sizes[dim];
   const auto bound = [&](int64_t at) {
     return std::clamp<int64_t>(at < 0 ? at + size : at, 0, size);
@@ -115,8 +110,8 @@ Geometry view_sliced(const Tensor& self, int64_t dim, std::optional<int64_t> sta
 }
 
 Geometry view_diagonal(const Tensor& self, int64_t offset, int64_t dim1, int64_t dim2) {
-  dim1 = existing_dim(self, dim1);
-  dim2 = existing_dim(self, dim2);
+  dim1 = self.existing_dim(dim1);
+  dim2 = self.existing_dim(dim2);
   check(dim1 != dim2, "both dimensions are {}", dim1);
   offset = std::clamp(offset, -self.size(dim1), self.size(dim2));
   const int64_t row = std::max<int64_t>(-offset, 0);

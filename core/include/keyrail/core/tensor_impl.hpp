@@ -15,6 +15,9 @@ struct Geometry {
   int64_t offset = 0;
 };
 
+/// Strides without gaps for `sizes`, with the dimensions in the order that `model` has in memory.
+Dims strides_like(const Geometry& model, IntList sizes);
+
 /// What autograd hangs on a tensor, without the core knowing its type.
 class History : public Counted, public Pooled {
  public:
@@ -81,8 +84,8 @@ class TensorHandle {
   IntList sizes() const { return impl().sizes; }
   IntList strides() const { return impl().strides; }
   int64_t dim() const { return static_cast<int64_t>(sizes().size()); }
-  int64_t size(int64_t dim) const { return sizes()[existing(dim)]; }
-  int64_t stride(int64_t dim) const { return strides()[existing(dim)]; }
+  int64_t size(int64_t dim) const { return sizes()[existing_dim(dim)]; }
+  int64_t stride(int64_t dim) const { return strides()[existing_dim(dim)]; }
   int64_t numel() const { return impl().numel; }
   int64_t storage_offset() const { return impl().offset; }
   int64_t element_size() const { return impl().element_size; }
@@ -92,6 +95,9 @@ class TensorHandle {
   bool is_floating_point() const { return is_floating(dtype()); }
   bool is_contiguous() const { return keyrail::is_contiguous(sizes(), strides()); }
 
+  /// Resolves a negative dimension. Unlike `wrap_dim` it refuses any of a 0-dim tensor.
+  int64_t existing_dim(int64_t dim) const;
+
   TensorImpl& impl() const {
     if (!impl_) [[unlikely]]
       fail_undefined();
@@ -100,7 +106,6 @@ class TensorHandle {
 
  private:
   [[noreturn]] static void fail_undefined();
-  int64_t existing(int64_t dim) const;
 
   Ref<TensorImpl> impl_;
 };
