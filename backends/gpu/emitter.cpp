@@ -9,7 +9,7 @@ const char* floating_format(kr_opcode opcode) {
     case KR_OP_ADD: return "{0} + {1}";
     case KR_OP_SUB: return "{0} - {1}";
     case KR_OP_MUL: return "{0} * {1}";
-    case KR_OP_DIV: return "{0} / {1}";
+    case KR_OP_DIV: return "kr_div({0}, {1})";
     case KR_OP_REM: return "kr_fmod({0}, {1})";
     case KR_OP_NEG: return "-{0}";
     case KR_OP_ABS: return "kr_abs({0})";
@@ -79,7 +79,7 @@ Text arithmetic(kr_opcode opcode, kr_dtype type, const Text& a, const Text& b, c
 Text name_of(int value) { return fmt::format("v{}", value); }
 
 Text expression(const Program& program, const kr_instruction& instruction) {
-  const Text a = name_of(instruction.a);
+  Text a = name_of(instruction.a);
   const Text b = name_of(instruction.b);
   const Text c = name_of(instruction.c);
   const kr_dtype from = program.instructions[instruction.a].type;

@@ -32,6 +32,7 @@ R"(
 #define FUNCTION static
 #define EXACT
 #define UNROLL _Pragma("unroll")
+#define kr_div(a, b) ((a) / (b))
 #define kr_abs fabs
 #define kr_fmod fmod
 #define kr_fma fma

@@ -25,6 +25,14 @@ uint significand_of(float x, out int exponent) {
 
 uint kr_mulhi(uint a, uint b) { return uint(u64(a) * u64(b) >> 32); }
 
+// Vulkan's division may be 2.5 units off, which must not turn trunc(6 / 3) into 1.
+float kr_div(float a, float b) {
+  precise float quotient = a / b;
+  precise float whole = roundEven(quotient);
+  precise float product = whole * b;
+  return product == a ? whole : quotient;
+}
+
 float kr_sqrt(float x) {
   return is_negative(x) ? NAN : x == 0.0 || !is_finite(x) ? x : sqrt(x);
 }
