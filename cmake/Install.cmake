@@ -39,8 +39,6 @@ list(TRANSFORM header_folders APPEND /)
 install(DIRECTORY sdk/include/ ${header_folders} TYPE INCLUDE
   PATTERN check.hpp EXCLUDE)  # it needs fmt, and no other header needs it
 
-install(FILES backends/vulkan/native_queue.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/keyrail/vulkan)
-
 # The build tree gets the same package, so a backend builds against either.
 set(built_package ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/cmake/keyrail)
 export(EXPORT keyrail NAMESPACE keyrail:: FILE ${built_package}/keyrail-targets.cmake)
