@@ -1,5 +1,6 @@
 #include "operator_node.hpp"
 
+#include <algorithm>
 #include <keyrail/core/check.hpp>
 #include <keyrail/dispatcher/schema.hpp>
 #include <keyrail/ops/functions.hpp>
@@ -8,21 +9,16 @@ namespace keyrail::autograd {
 namespace {
 
 std::size_t words_for(const Arg& arg) {
-  if (arg.kind() == Arg::Kind::kInts) return arg.ints().size();
-  return arg.kind() == Arg::Kind::kString ? arg.string().size() / sizeof(int64_t) + 1 : 0;
+  return (arg.bytes().size() + sizeof(int64_t) - 1) / sizeof(int64_t);
 }
 
 /// A copy of `arg` that borrows from `storage`, which has room for it.
 Arg keep(const Arg& arg, Dims& storage) {
+  if (!arg.is_sequence()) return arg;
   int64_t* words = storage.end();
-  if (arg.kind() == Arg::Kind::kInts) {
-    storage.append(arg.ints());
-    return IntList(words, arg.ints().size());
-  }
-  if (arg.kind() != Arg::Kind::kString) return arg;
   storage.resize(storage.size() + words_for(arg));
-  auto* text = reinterpret_cast<char*>(words);
-  return std::string_view(text, arg.string().copy(text, arg.string().size()));
+  std::ranges::copy(arg.bytes(), reinterpret_cast<char*>(words));
+  return arg.borrowing(words);
 }
 
 bool is_overwritten(const Call& call, const TensorImpl& tensor) {
@@ -71,6 +67,10 @@ void OperatorNode::save_tensors(const Call& call, int position, bool by_value) {
     if (derivative_.inputs[i].position == position) edge = static_cast<int>(i);
   }
   for (const TensorHandle& handle : call.args[position].tensors()) {
+    if (!handle.defined()) {
+      saved_.push_back({{}, Saved::kGap, position, -1});
+      continue;
+    }
     const TensorImpl& tensor = handle.impl();
     if (!by_value) {
       saved_.push_back(
@@ -105,6 +105,7 @@ void OperatorNode::release_saved() {
 }
 
 Tensor OperatorNode::restore(const Saved& saved, bool with_history) {
+  if (saved.version == Saved::kGap) return {};
   check<Error>(saved.tensor.defined(),
                "an earlier backward pass has freed the saved tensors; give that one retain_graph");
   const TensorImpl& tensor = saved.tensor.impl();

@@ -27,6 +27,8 @@ class OperatorNode final : public Node {
   friend class Backward;
 
   struct Saved {
+    static constexpr std::uint64_t kGap = ~0ULL;  ///< the version of a list's undefined tensor
+
     Tensor tensor;  ///< without history; without storage if only its metadata is needed
     std::uint64_t version;
     int position;  ///< of its argument, or ~index for a result

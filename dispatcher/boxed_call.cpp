@@ -19,9 +19,9 @@ struct DefaultToArg {
 };
 
 std::string_view kind_name(Kind kind) {
-  constexpr std::string_view kNames[] = {"None",       "Tensor", "Tensor[]", "bool",
-                                         "int",        "float",  "int[]",    "str",
-                                         "ScalarType", "Device", "Generator"};
+  constexpr std::string_view kNames[] = {"None",       "Tensor", "Tensor[]",  "bool",
+                                         "int",        "float",  "int[]",     "str",
+                                         "ScalarType", "Device", "Generator", "float[]"};
   return kNames[static_cast<int>(kind)];
 }
 
@@ -36,6 +36,8 @@ Arg coerce(const Arg& arg, const Parameter& parameter, int64_t& single) {
   const std::string wanted = type_name({.name = {}, .type = parameter.type, .default_value = {}});
   check<TypeError>(kind != Kind::kNone && kind_name(kind) == wanted, "'{}' must be {}, not {}",
                    parameter.name, type_name(parameter), kind_name(kind));
+  check(parameter.has_gaps || std::ranges::all_of(arg.tensors(), &TensorHandle::defined),
+        "a tensor of '{}' is undefined", parameter.name);
   return arg;
 }
 

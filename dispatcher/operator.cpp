@@ -59,7 +59,9 @@ void Operator::call(Span<Arg> args, Results& results) const {
       if (arg.is_tensor()) {
         keys = keys | keys_of(arg.tensor().impl());
       } else if (arg.kind() == Arg::Kind::kTensors) {
-        for (const TensorHandle& tensor : arg.tensors()) keys = keys | keys_of(tensor.impl());
+        for (const TensorHandle& tensor : arg.tensors()) {
+          if (tensor.defined()) keys = keys | keys_of(tensor.impl());
+        }
       } else if (arg.kind() == Arg::Kind::kDevice) {
         keys = keys | backend_key(arg.device());
       }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <memory>
 
 #include "route.hpp"
@@ -68,13 +69,17 @@ class RouteCache {
           put(tensor.sizes[d]);
           put(tensor.strides[d]);
         }
-      } else if (arg.kind() == Arg::Kind::kInts || arg.kind() == Arg::Kind::kString) {
-        const auto put_all = [&](auto items) {
+      } else if (arg.is_sequence()) {
+        const auto put_all = [&](auto items, auto to_word) {
           make_room(1 + items.size());
           put(kind | std::ssize(items) << 8);
-          for (const auto item : items) put(item);
+          for (const auto item : items) put(to_word(item));
         };
-        arg.kind() == Arg::Kind::kInts ? put_all(arg.ints()) : put_all(arg.string());
+        if (arg.kind() == Arg::Kind::kInts) {
+          put_all(arg.ints(), std::identity());
+        } else {
+          put_all(arg.bytes(), [](unsigned char byte) { return byte; });
+        }
       } else {
         const bool by_value =
             !arg.is_none() &&

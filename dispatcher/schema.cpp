@@ -10,9 +10,9 @@ namespace {
 
 using Type = Parameter::Type;
 
-constexpr std::array<std::string_view, 11> kTypeNames = {
-    "Tensor", "Tensor[]", "Scalar",     "int",    "int[]",    "float",
-    "bool",   "str",      "ScalarType", "Device", "Generator"};
+constexpr std::array<std::string_view, 12> kTypeNames = {
+    "Tensor", "Tensor[]", "Scalar",     "int",    "int[]",     "float",
+    "bool",   "str",      "ScalarType", "Device", "Generator", "float[]"};
 
 class Parser {
  public:
@@ -57,9 +57,12 @@ class Parser {
       result.aliased = !result.written;
       expect(")");
     }
-    if (accept("[")) {
+    result.has_gaps = type == "Tensor" && accept("?[");
+    if (result.has_gaps || accept("[")) {
+      if (peek() != ']') result.length = number<int64_t>();
       expect("]");
-      type += "[]";
+      result.has_bools = type == "bool";
+      type = result.has_bools ? "int[]" : type + "[]";
     }
     const auto* known = std::ranges::find(kTypeNames, type);
     require(known != kTypeNames.end(), "a known type instead of " + type);
@@ -192,6 +195,9 @@ Schema parse_schema(std::string_view text) { return Parser(text).schema(); }
 
 std::string type_name(const Parameter& parameter) {
   std::string name(kTypeNames[static_cast<int>(parameter.type)]);
+  if (parameter.has_bools) name = "bool[]";
+  if (parameter.has_gaps) name = "Tensor?[]";
+  if (parameter.length != 0) name.insert(name.size() - 1, std::to_string(parameter.length));
   if (parameter.written || parameter.aliased) {
     name.insert(kTypeNames[0].size(), parameter.written ? "(a!)" : "(a)");
   }

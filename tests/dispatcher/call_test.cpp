@@ -40,6 +40,14 @@ TEST(Schema, EveryOperatorsTextSurvivesParsing) {
   }
 }
 
+TEST(Schema, ReadsEveryKindOfList) {
+  const std::string text = "f(Tensor?[] a, int[2] b, bool[3] c, float[]? d=None) -> Tensor";
+  const Schema schema = parse_schema(text);
+  EXPECT_EQ(to_string(schema), text);
+  EXPECT_TRUE(schema.parameters[0].has_gaps && !schema.parameters[0].optional);
+  EXPECT_EQ(schema.parameters[2].type, Parameter::Type::kInts);
+}
+
 TEST(Schema, NamesThePlaceOfAFault) {
   EXPECT_REFUSED(parse_schema("f(Tensr x) -> Tensor"), "a known type instead of Tensr");
   EXPECT_REFUSED(parse_schema("f(Tensor x"), "expected ')' at column 11");

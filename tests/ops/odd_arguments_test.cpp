@@ -26,6 +26,7 @@ class OddArguments {
       case Type::kScalar: return random_() % 2 == 0 ? Scalar(integer()) : Scalar(real());
       case Type::kInt: return integer();
       case Type::kInts: return IntList(lists_.emplace_back(list([&] { return integer(); })));
+      case Type::kFloats: return Span<double>(reals_.emplace_back(random_() % 4, real()));
       case Type::kFloat: return real();
       case Type::kBool: return random_() % 2 == 0;
       case Type::kString: return pick<const char*>({"floor", "none", "tanh", ""});
@@ -70,6 +71,7 @@ class OddArguments {
   Dims usual_shape_;
   std::deque<Tensors> tensors_;
   std::deque<Dims> lists_;
+  std::deque<std::vector<double>> reals_;
 };
 
 TEST(OddArguments, AreAnsweredOrRefusedByName) {

@@ -69,12 +69,12 @@ std::string line_directive(const Entry& entry) {
 }
 
 std::string value_type(const Parameter& parameter) {
-  constexpr const char* kTypes[] = {"Tensor",  "TensorList", "Scalar",    "int64_t",
-                                    "IntList", "double",     "bool",      "std::string_view",
-                                    "DType",   "Device",     "Generator*"};
+  constexpr const char* kTypes[] = {"Tensor",  "TensorList", "Scalar",     "int64_t",
+                                    "IntList", "double",     "bool",       "std::string_view",
+                                    "DType",   "Device",     "Generator*", "Span<double>"};
   const std::string type = kTypes[static_cast<int>(parameter.type)];
   const bool has_own_none = parameter.type == Type::kTensor || parameter.type == Type::kInts ||
-                            parameter.type == Type::kGenerator;
+                            parameter.type == Type::kGenerator || parameter.type == Type::kFloats;
   return parameter.optional && !has_own_none ? "std::optional<" + type + ">" : type;
 }
 

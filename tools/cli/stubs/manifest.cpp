@@ -62,7 +62,7 @@ void check_can_have_kernel(const Schema& schema) {
   for (const auto* list : {&schema.parameters, &schema.returns}) {
     for (const Parameter& each : *list) {
       check(!each.written && !each.aliased && each.type != Type::kTensors &&
-                each.type != Type::kDevice && each.type != Type::kGenerator,
+                each.type < Type::kDevice,
             "'{}' is never offered to a backend, as it has a {}", schema.full_name(),
             type_name(each));
     }

@@ -73,6 +73,7 @@ Sample::Input Reader::read_input(const Parameter& parameter, const YAML::Node& n
     }
     case Type::kBool: return Scalar(node.as<bool>());
     case Type::kInts: return read_dims(node);
+    case Type::kFloats: return node.as<std::vector<double>>();
     case Type::kString:
     case Type::kDevice: return node.Scalar();
     case Type::kDType: return dtype_named(node.Scalar());

@@ -1,5 +1,7 @@
 #include "samples/sample.hpp"
 
+#include <fmt/format.h>
+
 #include <keyrail/core/check.hpp>
 #include <keyrail/dispatcher/registry.hpp>
 #include <keyrail/dispatcher/schema.hpp>
@@ -12,6 +14,9 @@ struct InputText {
   std::string operator()(Sample::OwnDevice /*device*/) const { return "the device"; }
   std::string operator()(const std::string& text) const { return text; }
   std::string operator()(const auto& value) const { return fmt::format("{}", value); }
+  std::string operator()(const std::vector<double>& list) const {
+    return fmt::format("[{}]", fmt::join(list, ", "));
+  }
   std::string operator()(const Sample::Tensors& tensors) const {
     std::string text;
     for (const TensorInput& tensor : tensors) {
@@ -26,6 +31,7 @@ struct InputToArg {
   Arg operator()(std::monostate /*none*/) const { return {}; }
   Arg operator()(Sample::OwnDevice /*own*/) const { return device; }
   Arg operator()(const std::string& text) const { return std::string_view(text); }
+  Arg operator()(const std::vector<double>& list) const { return Span<double>(list); }
   Arg operator()(const Dims& list) const { return IntList(list); }
   Arg operator()(const auto& value) const { return value; }
   Arg operator()(const Sample::Tensors& inputs) const {

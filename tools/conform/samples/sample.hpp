@@ -17,7 +17,8 @@ struct TensorInput {
 struct Sample {
   struct OwnDevice {};
   using Tensors = std::vector<TensorInput>;
-  using Input = std::variant<std::monostate, Tensors, Scalar, Dims, std::string, DType, OwnDevice>;
+  using Input = std::variant<std::monostate, Tensors, Scalar, Dims, std::vector<double>,
+                             std::string, DType, OwnDevice>;
 
   /// Every tensor, in order.
   std::vector<TensorInput*> tensors();

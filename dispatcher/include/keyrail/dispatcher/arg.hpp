@@ -23,6 +23,7 @@ class Arg {
     kDType,
     kDevice,
     kGenerator,
+    kFloats,
   };
 
   Arg() = default;
@@ -40,6 +41,8 @@ class Arg {
   template <class T>
   requires std::is_arithmetic_v<T> Arg(T number) : Arg(Scalar(number)) {}
   Arg(IntList list) : Arg(Kind::kInts, list.data(), list.size()) {}
+  template <std::same_as<double> T>
+  Arg(Span<T> list) : Arg(Kind::kFloats, list.data(), list.size()) {}
   Arg(std::string_view text) : Arg(Kind::kString, text.data(), text.size()) {}
   Arg(const char* text) : Arg(std::string_view(text)) {}
   Arg(DType dtype) : payload_{.number{static_cast<int64_t>(dtype)}}, kind_(Kind::kDType) {}
@@ -53,6 +56,10 @@ class Arg {
   bool is_tensor() const { return kind_ == Kind::kTensor; }
   bool is_number() const { return kind_ >= Kind::kBool && kind_ <= Kind::kFloat; }
 
+  bool is_sequence() const {
+    return kind_ == Kind::kInts || kind_ == Kind::kString || kind_ == Kind::kFloats;
+  }
+
   // These trust the caller to know the kind. None reads as an undefined tensor or an empty list.
   const TensorHandle& tensor() const { return is_none() ? kUndefined : *as<TensorHandle>(); }
   int64_t integer() const { return payload_.number.integer; }
@@ -61,10 +68,20 @@ class Arg {
     return {payload_.number, kind_ == Kind::kInt ? int64 : bool_};
   }
   IntList ints() const { return IntList(as<int64_t>(), size_); }
+  Span<double> floats() const { return {as<double>(), size_}; }
   std::string_view string() const { return {as<char>(), size_}; }
   DType dtype() const { return static_cast<DType>(integer()); }
   Device device() const { return Device(*as<DeviceImpl>()); }
   Generator* generator() const { return as<Generator>(); }
+
+  /// What a list of numbers or a string borrows, or nothing for any other kind.
+  Span<char> bytes() const {
+    const bool has_words = kind_ == Kind::kInts || kind_ == Kind::kFloats;
+    return {as<char>(), has_words ? size_ * sizeof(int64_t) : kind_ == Kind::kString ? size_ : 0};
+  }
+
+  /// The same argument, borrowing from a copy of its `bytes()`.
+  Arg borrowing(const void* copy) const { return {kind_, copy, size_}; }
 
   /// The tensor, the tensors of a list, or none for any other kind.
   Span<TensorHandle> tensors() const {

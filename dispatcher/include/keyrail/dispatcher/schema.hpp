@@ -27,6 +27,7 @@ struct Parameter {
     kDType,
     kDevice,
     kGenerator,
+    kFloats,
   };
   /// The first stands for None.
   using Value = std::variant<std::monostate, bool, std::int64_t, double, std::string,
@@ -39,6 +40,9 @@ struct Parameter {
   bool aliased = false;  ///< `Tensor(a)`
   bool keyword_only = false;
   std::optional<Value> default_value;
+  bool has_gaps = false;    ///< `Tensor?[]`: some of the tensors may be undefined
+  bool has_bools = false;   ///< `bool[]`, which is passed as integers
+  std::int64_t length = 0;  ///< `int[2]`: for the reader; the operator checks it
 };
 
 struct Schema {

@@ -31,6 +31,8 @@ decltype(auto) unbox(const Arg& arg) {
     return arg.scalar().to<T>();
   } else if constexpr (std::same_as<T, IntList>) {
     return arg.ints();
+  } else if constexpr (std::same_as<T, Span<double>>) {
+    return arg.floats();
   } else if constexpr (std::same_as<T, std::string_view>) {
     return arg.string();
   } else if constexpr (std::same_as<T, DType>) {
