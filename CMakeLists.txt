@@ -3,6 +3,7 @@ project(keyrail VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "A tensor runtime with autograd in which every device is a plugin")
 
 option(KEYRAIL_DEVELOPER "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(KEYRAIL_PYTHON "Build the Python module, for the interpreter at Python_EXECUTABLE" OFF)
 
 include(GNUInstallDirs)
 include(cmake/Settings.cmake)
@@ -20,6 +21,10 @@ add_subdirectory(nn)
 
 add_subdirectory(tools/conform)
 add_subdirectory(tools/cli)
+
+if(KEYRAIL_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(KEYRAIL_DEVELOPER)
   add_subdirectory(examples)

@@ -6,13 +6,13 @@ namespace {
 
 constinit thread_local int inference_depth = 0;
 
+}  // namespace
+
 void set_grad_enabled(bool enabled) {
   KeySet& excluded = thread_keys.excluded;
   excluded =
       enabled && inference_depth == 0 ? excluded - Key::kAutograd : excluded | Key::kAutograd;
 }
-
-}  // namespace
 
 bool is_grad_enabled() { return !thread_keys.excluded.has(Key::kAutograd); }
 

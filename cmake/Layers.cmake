@@ -5,8 +5,11 @@ add_library(keyrail::keyrail ALIAS keyrail)
 target_compile_features(keyrail PUBLIC cxx_std_20)
 target_link_libraries(keyrail PUBLIC keyrail::sdk)
 target_link_options(keyrail PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
-set_target_properties(keyrail PROPERTIES
-  LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(keyrail PROPERTIES LINKER_LANGUAGE CXX)
+if(NOT SKBUILD) # a wheel has no symbolic links, and would hold the library three times
+  set_target_properties(keyrail PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+endif()
 
 # keyrail_add_layer(NAME SOURCES files... ABOVE targets... USES libraries...)
 function(keyrail_add_layer name)

@@ -67,8 +67,8 @@ Args bind(const Schema& schema, Span<Arg> positional, Span<Keyword> keywords, in
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     if ((given >> i & 1) != 0) {
       args[i] = coerce(args[i], parameters[i], singles[i]);
-    } else if (const auto& fallback = parameters[i].default_value) {
-      args[i] = std::visit(DefaultToArg(), *fallback);
+    } else if (parameters[i].default_value) {
+      args[i] = default_argument(parameters[i]);
     } else {
       fail<TypeError>("'{}' is missing", parameters[i].name);
     }
@@ -77,6 +77,10 @@ Args bind(const Schema& schema, Span<Arg> positional, Span<Keyword> keywords, in
 }
 
 }  // namespace
+
+Arg default_argument(const Parameter& parameter) {
+  return parameter.default_value ? std::visit(DefaultToArg(), *parameter.default_value) : Arg();
+}
 
 Results call(const Operator& op, Span<Arg> args, Span<Keyword> keywords) {
   int64_t singles[kMaxArguments];

@@ -4,6 +4,7 @@ namespace keyrail {
 
 /// Whether this thread's operators are recorded for backward.
 bool is_grad_enabled();
+void set_grad_enabled(bool enabled);
 
 /// Switches recording on or off for a scope.
 class [[nodiscard]] GradModeGuard {

@@ -10,6 +10,7 @@ namespace keyrail {
 
 class Lowering;
 class Operator;
+struct Parameter;
 struct Schema;
 namespace autograd {
 struct Derivative;

@@ -14,6 +14,9 @@ const Operator& find_operator(std::string_view name);
 /// In order of name.
 std::vector<const Operator*> all_operators();
 
+/// The default that a parameter has in its schema, which it borrows from.
+Arg default_argument(const Parameter& parameter);
+
 struct Keyword {
   std::string_view name;
   Arg value;

@@ -1,0 +1,13 @@
+#include "bindings.hpp"
+
+NB_MODULE(_native, module) {
+  using namespace keyrail::python;
+  bind_errors(module);
+  bind_settings(module);
+  nb::class_<keyrail::Tensor> tensor = bind_tensor(module);
+  bind_dlpack(module, tensor);
+  bind_indexing(tensor);
+  bind_autograd(module, tensor);
+  bind_optimizers(module);
+  bind_operators(module, tensor);
+}
