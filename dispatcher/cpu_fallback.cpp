@@ -1,5 +1,6 @@
 #include "cpu_fallback.hpp"
 
+#include <algorithm>
 #include <keyrail/core/check.hpp>
 #include <keyrail/dispatcher/fallback.hpp>
 #include <keyrail/plugins/settings.hpp>
@@ -29,6 +30,29 @@ void count_fallback(const Operator& op, Device device) {
   }
 }
 
+/// Leaves the gaps between the elements alone, since another thread may be writing there.
+void write_back(const TensorImpl& tensor, Device device, const Storage& copy) {
+  Dims apart = stride_order(tensor.sizes, {tensor.strides});
+  apart.resize(
+      std::remove_if(apart.begin(), apart.end(), [&](int64_t d) { return tensor.sizes[d] == 1; }) -
+      apart.begin());
+  int64_t run = 1;
+  for (; !apart.empty() && tensor.strides[apart.back()] == run; apart.pop_back())
+    run *= tensor.sizes[apart.back()];
+  for (int64_t number = 0; number < tensor.numel / run; ++number) {
+    kr_buffer target = tensor.buffer();
+    kr_buffer source = copy.buffer();
+    int64_t rest = number;
+    for (const int64_t d : apart) {
+      const int64_t bytes = rest % tensor.sizes[d] * tensor.strides[d] * tensor.element_size;
+      target.offset += bytes;
+      source.offset += bytes;
+      rest /= tensor.sizes[d];
+    }
+    copy_bytes(device, target, cpu_device(), source, run * tensor.element_size);
+  }
+}
+
 }  // namespace
 
 void launch_on_cpu(const Route& route, const Call& call, const kr_scalar* scalars) {
@@ -53,8 +77,7 @@ void launch_on_cpu(const Route& route, const Call& call, const kr_scalar* scalar
   route.kernel.launch(buffers.data(), scalars);
   for (const auto& [position, copy] : copies) {
     if (position >= argument_count || (call.op.definition().written >> position & 1) != 0) {
-      copy_bytes(route.device, tensor_at(call, position).buffer(), cpu, copy->buffer(),
-                 copy->bytes());
+      write_back(tensor_at(call, position), route.device, *copy);
     }
   }
 }

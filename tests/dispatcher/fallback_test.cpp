@@ -1,5 +1,6 @@
 #include <keyrail/dispatcher/fallback.hpp>
 #include <keyrail/plugins/settings.hpp>
+#include <thread>
 
 #include "support/error_message.hpp"
 #include "support/expect_tensor.hpp"
@@ -44,6 +45,19 @@ TEST(Fallback, WritesThroughViewsAndLeavesTheRest) {
   const Tensor x = arange(6.0).view({2, 3}).to(opaque_device());
   x.select(1, 1).mul_(x.select(1, 2));
   EXPECT_TENSOR(x, {{0, 2, 2}, {3, 20, 5}});
+}
+
+TEST(Fallback, LetsThreadsWriteBetweenEachOthersElements) {
+  set_fallback(Fallback::kAllow);
+  const Tensor x = zeros({3, 40, 2, 5}, int32, opaque_device());
+  const auto count_in = [&](int64_t half) {
+    const Tensor part = x.slice(2, half, half + 1).transpose(0, 3);
+    for (int i = 0; i < 3000; ++i) part.add_(1);
+  };
+  std::thread other(count_in, 1);
+  count_in(0);
+  other.join();
+  EXPECT_TRUE((x.to("cpu") == 3000).all().item<bool>());
 }
 
 TEST(Devices, MustAgreeButForHostScalars) {
