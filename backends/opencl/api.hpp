@@ -3,6 +3,7 @@
 
 #include <CL/cl.h>
 
+#include <memory>
 #include <string>
 
 namespace keyrail::opencl {
@@ -18,6 +19,13 @@ auto create(const char* function, Create make, Args... args) {
   check(status, function);
   return object;
 }
+
+struct ReleaseMemory {
+  void operator()(cl_mem memory) const { clReleaseMemObject(memory); }
+};
+
+/// The driver keeps it for as long as queued work needs it.
+using OwnedMemory = std::unique_ptr<std::remove_pointer_t<cl_mem>, ReleaseMemory>;
 
 template <class T>
 T device_info(cl_device_id device, cl_device_info name) {

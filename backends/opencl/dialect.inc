@@ -21,12 +21,16 @@ R"(
 #define as_u32 as_uint
 #define as_f64 as_double
 #define as_u64 as_ulong
+#if SPILLS
+#define WORD(n) spilled->at[n]
+#else
 #define WORD(n) words.at[n]
+#endif
 #define BUFFER(n) buffer##n
 #define AT(type, n, index) ((__global type*)(BUFFER(n) + WORDS(2 * n)))[index]
 #define CLAIM(n, value) (atomic_cmpxchg(&AT(u32, n, 0), 0u, value) == 0u)
 #define LOCAL_ID get_local_id(0)
-#define GROUP_ID get_group_id(0)
+#define GROUP_ID (get_group_id(1) * get_num_groups(0) + get_group_id(0))
 #define SHARED __local
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 #define FUNCTION static

@@ -10,6 +10,42 @@ namespace {
 /// Smaller products cost less in the shared kernel than in CLBlast's set-up.
 constexpr int64_t kLeastWork = 1 << 18;
 
+/// CLBlast's kernels index with 32 bits, from the start of a buffer. An offset and an extent may
+/// each be this many elements.
+constexpr int64_t kFarthest = (1 << 30) - 1;
+
+/// Where an operand is in one launch. One that lies far into its buffer gets a sub-buffer.
+struct Place {
+  Place(const gpu::Operand& operand, const gpu::Dims& sizes, sdk::Launch launch) {
+    const kr_buffer buffer = operand.locate(launch);
+    const int64_t element = sdk::size_of(operand.dtype);
+    memory = static_cast<cl_mem>(buffer.handle);
+    offset = buffer.offset / element;
+    if (offset <= kFarthest) return;
+    offset %= 1 << 20;  // leaves the origin aligned for any device
+    const cl_buffer_region region{
+        static_cast<std::size_t>(buffer.offset - offset * element),
+        static_cast<std::size_t>((offset + operand.extent(sizes)) * element)};
+    part.reset(create("clCreateSubBuffer", clCreateSubBuffer, memory, 0,
+                      CL_BUFFER_CREATE_TYPE_REGION, &region));
+    memory = part.get();
+  }
+
+  OwnedMemory part;
+  cl_mem memory;
+  int64_t offset;  ///< in elements
+};
+
+/// CLBlast may copy all three matrices, padded to whole tiles, into one buffer of its own.
+bool fits_32_bits(const gpu::Space& space) {
+  const auto padded = [&](int dim) { return static_cast<double>(space.sizes[dim] + 127); };
+  const double copies = padded(1) * padded(2) + (padded(1) + padded(2)) * padded(3);
+  return copies * static_cast<double>(space.sizes[0]) <= 2 * kFarthest &&
+         std::ranges::all_of(space.operands, [&](const gpu::Operand& operand) {
+           return operand.extent(space.sizes) <= kFarthest;
+         });
+}
+
 /// A batch of matrices as BLAS takes them, in row-major terms.
 struct Matrices {
   static std::optional<Matrices> of(const gpu::Space& space, const gpu::Operand& operand,
@@ -23,13 +59,6 @@ struct Matrices {
     return std::nullopt;
   }
 
-  cl_mem memory(sdk::Launch launch) const {
-    return static_cast<cl_mem>(operand.locate(launch).handle);
-  }
-  int64_t offset(sdk::Launch launch) const {
-    return operand.locate(launch).offset / sdk::size_of(operand.dtype);
-  }
-
   gpu::Operand operand;
   clblast::Transpose transpose;
   int64_t leading;
@@ -39,17 +68,18 @@ template <class T>
 clblast::StatusCode multiply(const gpu::Dims& sizes, const Matrices& a, const Matrices& b,
                              const Matrices& c, sdk::Launch launch, cl_command_queue queue) {
   constexpr auto kLayout = clblast::Layout::kRowMajor;
+  const Place left(a.operand, sizes, launch);
+  const Place right(b.operand, sizes, launch);
+  const Place result(c.operand, {sizes.begin(), sizes.end() - 1}, launch);
   if (sizes[0] == 1) {
     return clblast::Gemm<T>(kLayout, a.transpose, b.transpose, sizes[1], sizes[2], sizes[3], 1,
-                            a.memory(launch), a.offset(launch), a.leading, b.memory(launch),
-                            b.offset(launch), b.leading, 0, c.memory(launch), c.offset(launch),
-                            c.leading, &queue);
+                            left.memory, left.offset, a.leading, right.memory, right.offset,
+                            b.leading, 0, result.memory, result.offset, c.leading, &queue);
   }
   return clblast::GemmStridedBatched<T>(
-      kLayout, a.transpose, b.transpose, sizes[1], sizes[2], sizes[3], 1, a.memory(launch),
-      a.offset(launch), a.leading, a.operand.strides[0], b.memory(launch), b.offset(launch),
-      b.leading, b.operand.strides[0], 0, c.memory(launch), c.offset(launch), c.leading,
-      c.operand.strides[0], sizes[0], &queue);
+      kLayout, a.transpose, b.transpose, sizes[1], sizes[2], sizes[3], 1, left.memory, left.offset,
+      a.leading, a.operand.strides[0], right.memory, right.offset, b.leading, b.operand.strides[0],
+      0, result.memory, result.offset, c.leading, c.operand.strides[0], sizes[0], &queue);
 }
 
 }  // namespace
@@ -63,13 +93,7 @@ bool Device::plan_library_product(gpu::Plan& plan, const kr_primitive& primitive
   const std::optional<Matrices> right = Matrices::of(space, space.operands[1], 3, 2);
   const bool is_worth_it =
       space.count(1, 4) >= kLeastWork && std::min(space.sizes[1], space.sizes[2]) > 1;
-  if (!left || !right || !is_worth_it) return false;
-
-  // CLBlast's kernels index with 32 bits, from the start of a buffer.
-  const auto too_far = [&](const gpu::Operand& operand) {
-    return operand.extent(space.sizes) > 1 << 30;
-  };
-  if (std::ranges::any_of(space.operands, too_far)) return false;
+  if (!left || !right || !is_worth_it || !fits_32_bits(space)) return false;
 
   gpu::Program epilogue = gpu::copy_of(primitive.epilogue);
   std::optional<Matrices> result = Matrices::of(space, space.operands.back(), 1, 2);
@@ -85,6 +109,7 @@ bool Device::plan_library_product(gpu::Plan& plan, const kr_primitive& primitive
         const std::lock_guard lock(launch_mutex_);
         const auto run = dtype == KR_FLOAT32 ? multiply<float> : multiply<double>;
         check(static_cast<cl_int>(run(all, a, b, c, launch, queue_)), "CLBlast's GEMM");
+        check(clFlush(queue_), "clFlush");  // it is long enough to start at once
       });
   if (is_direct) return true;
 

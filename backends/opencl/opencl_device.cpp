@@ -4,11 +4,22 @@
 
 #include <cstring>
 
+#include "plan.hpp"
+
 namespace keyrail::opencl {
 namespace {
 
+/// A driver may hold commands back until it is told to start them.
+constexpr int kCommandsPerFlush = 128;
+
+constexpr int64_t kMostStagedBytes = 64 << 20;
+
+/// Per dimension. Some drivers count its threads in 32 bits.
+constexpr int64_t kMostGroups = 1 << 16;
+
 struct Pipeline final : gpu::Pipeline {
   cl_kernel kernel = nullptr;
+  bool spills = false;  ///< its words are too many for an argument, and go in a buffer
 };
 
 gpu::Limits limits_of(cl_device_id id) {
@@ -52,30 +63,45 @@ Device::Device(cl_device_id id)
 void* Device::allocate(int64_t bytes) {
   if (static_cast<cl_ulong>(bytes) > device_info<cl_ulong>(id_, CL_DEVICE_MAX_MEM_ALLOC_SIZE))
     throw std::bad_alloc();
-  cl_mem memory =
-      create("clCreateBuffer", clCreateBuffer, context_, CL_MEM_READ_WRITE, bytes, nullptr);
+  OwnedMemory memory(
+      create("clCreateBuffer", clCreateBuffer, context_, CL_MEM_READ_WRITE, bytes, nullptr));
   // Drivers allocate at first use, which is too late for the host to free its cache and try again.
+  cl_mem handle = memory.get();
   const cl_int status = clEnqueueMigrateMemObjects(
-      queue_, 1, &memory, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0, nullptr, nullptr);
-  if (status != CL_SUCCESS) clReleaseMemObject(memory);
+      queue_, 1, &handle, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0, nullptr, nullptr);
+  if (status == CL_OUT_OF_RESOURCES) throw std::bad_alloc();
   check(status, "clEnqueueMigrateMemObjects");
-  return memory;
+  return memory.release();
 }
 
 void Device::deallocate(void* handle, int64_t /*bytes*/) noexcept {
   clReleaseMemObject(static_cast<cl_mem>(handle));
 }
 
+// A blocking write waits for the whole queue, so up to a bound the bytes wait in copies instead.
 void Device::upload(sdk::Stream* /*stream*/, kr_buffer target, const void* source, int64_t bytes) {
-  // A blocking write would wait for the whole queue, so the bytes wait in a copy instead.
-  auto staged = std::make_unique_for_overwrite<char[]>(bytes);
-  std::memcpy(staged.get(), source, bytes);
+  const auto write = [&](cl_bool blocks, const void* from, cl_event* done) {
+    check(clEnqueueWriteBuffer(queue_, memory_of(target), blocks, target.offset, bytes, from, 0,
+                               nullptr, done),
+          "clEnqueueWriteBuffer");
+  };
+  if (staged_bytes_ + bytes > kMostStagedBytes) return write(CL_TRUE, source, nullptr);
+
+  struct Staged {
+    Staged(std::string_view bytes, std::atomic<int64_t>& total) : bytes(bytes), total(total) {
+      total += std::ssize(bytes);
+    }
+    ~Staged() { total -= std::ssize(bytes); }
+
+    std::string bytes;
+    std::atomic<int64_t>& total;
+  };
+  auto staged = std::make_unique<Staged>(std::string_view(static_cast<const char*>(source), bytes),
+                                         staged_bytes_);
   cl_event done = nullptr;
-  check(clEnqueueWriteBuffer(queue_, memory_of(target), CL_FALSE, target.offset, bytes,
-                             staged.get(), 0, nullptr, &done),
-        "clEnqueueWriteBuffer");
+  write(CL_FALSE, staged->bytes.data(), &done);
   const auto free_staged = [](cl_event /*event*/, cl_int /*status*/, void* data) {
-    delete[] static_cast<char*>(data);
+    delete static_cast<Staged*>(data);
   };
   const cl_int status = clSetEventCallback(done, CL_COMPLETE, free_staged, staged.release());
   clReleaseEvent(done);
@@ -120,11 +146,14 @@ std::unique_ptr<gpu::Pipeline> Device::compile(const gpu::Source& source) {
   std::string parameters;
   for (int i = 0; i < source.buffer_count; ++i)
     parameters += fmt::format("__global char* buffer{}, ", i);
+  auto pipeline = std::make_unique<Pipeline>();
+  pipeline->spills = source.buffer_count * sizeof(cl_mem) + source.word_count * sizeof(gpu::Word) >
+                     device_info<std::size_t>(id_, CL_DEVICE_MAX_PARAMETER_SIZE);
+  parameters += pipeline->spills ? "__global const Words* spilled" : "Words words";
   const std::string text = fmt::format(
-      "#define GROUP_SIZE {}\n{}{}typedef struct {{ uint at[{}]; }} Words;\n"
-      "__kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void run({}Words words) "
-      "{{\n{}{}}}\n",
-      limits().group_size,
+      "#define GROUP_SIZE {}\n#define SPILLS {:d}\n{}{}typedef struct {{ uint at[{}]; }} Words;\n"
+      "__kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void run({}) {{\n{}{}}}\n",
+      limits().group_size, pipeline->spills,
 #include "dialect.inc"
       , gpu::prelude(), source.word_count, parameters, source.shared, source.body);
   cl_program program = load_program(cache_.find(text));
@@ -132,7 +161,6 @@ std::unique_ptr<gpu::Pipeline> Device::compile(const gpu::Source& source) {
     program = build_program(text);
     cache_.store(text, binary_of(program));
   }
-  auto pipeline = std::make_unique<Pipeline>();
   pipeline->kernel = create("clCreateKernel", clCreateKernel, program, "run");
   clReleaseProgram(program);
   return pipeline;
@@ -140,17 +168,34 @@ std::unique_ptr<gpu::Pipeline> Device::compile(const gpu::Source& source) {
 
 void Device::dispatch(gpu::Pipeline& pipeline, int64_t groups, std::span<const gpu::Access> buffers,
                       std::span<gpu::Word> words) {
-  cl_kernel kernel = static_cast<Pipeline&>(pipeline).kernel;
-  const std::size_t local = limits().group_size;
-  const std::size_t global = groups * local;
+  const auto& compiled = static_cast<const Pipeline&>(pipeline);
+  const auto set = [&](std::size_t index, std::size_t bytes, const void* value) {
+    check(clSetKernelArg(compiled.kernel, index, bytes, value), "clSetKernelArg");
+  };
+  const int64_t rows = gpu::divide_up(groups, kMostGroups);
+  const std::size_t local[] = {static_cast<std::size_t>(limits().group_size), 1};
+  const std::size_t global[] = {gpu::divide_up(groups, rows) * local[0],
+                                static_cast<std::size_t>(rows)};
+
   const std::lock_guard lock(launch_mutex_);
-  for (cl_uint i = 0; i < buffers.size(); ++i) {
-    std::memcpy(&words[2UL * i], &buffers[i].buffer.offset, sizeof(int64_t));
-    check(clSetKernelArg(kernel, i, sizeof(cl_mem), &buffers[i].buffer.handle), "clSetKernelArg");
+  for (std::size_t i = 0; i < buffers.size(); ++i) {
+    std::memcpy(&words[2 * i], &buffers[i].buffer.offset, sizeof(int64_t));
+    set(i, sizeof(cl_mem), &buffers[i].buffer.handle);
   }
-  check(clSetKernelArg(kernel, buffers.size(), words.size_bytes(), words.data()), "clSetKernelArg");
-  check(clEnqueueNDRangeKernel(queue_, kernel, 1, nullptr, &global, &local, 0, nullptr, nullptr),
+  OwnedMemory spilled;
+  if (compiled.spills) {
+    cl_mem memory =
+        create("clCreateBuffer", clCreateBuffer, context_, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
+               words.size_bytes(), words.data());
+    spilled.reset(memory);
+    set(buffers.size(), sizeof(cl_mem), &memory);
+  } else {
+    set(buffers.size(), words.size_bytes(), words.data());
+  }
+  check(clEnqueueNDRangeKernel(queue_, compiled.kernel, 2, nullptr, global, local, 0, nullptr,
+                               nullptr),
         "clEnqueueNDRangeKernel");
+  if (++commands_ % kCommandsPerFlush == 0) check(clFlush(queue_), "clFlush");
 }
 
 }  // namespace keyrail::opencl

@@ -35,6 +35,8 @@ class Device final : public gpu::Device {
   std::string build_options_;
   gpu::DiskCache cache_;
   std::mutex launch_mutex_;  ///< a kernel's arguments are shared, and so are CLBlast's
+  int64_t commands_ = 0;
+  std::atomic<int64_t> staged_bytes_ = 0;
 };
 
 }  // namespace keyrail::opencl
