@@ -41,6 +41,24 @@ std::uint32_t compute_family_of(VkPhysicalDevice handle) {
   return VK_QUEUE_FAMILY_IGNORED;
 }
 
+constexpr const char* kHostMemoryExtension = VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME;
+
+VkDeviceSize import_alignment_of(VkPhysicalDevice handle) {
+  std::uint32_t count = 0;
+  vkEnumerateDeviceExtensionProperties(handle, nullptr, &count, nullptr);
+  std::vector<VkExtensionProperties> extensions(count);
+  vkEnumerateDeviceExtensionProperties(handle, nullptr, &count, extensions.data());
+  if (std::ranges::none_of(extensions, [](const VkExtensionProperties& extension) {
+        return std::string_view(extension.extensionName) == kHostMemoryExtension;
+      }))
+    return 0;
+  VkPhysicalDeviceExternalMemoryHostPropertiesEXT host{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_MEMORY_HOST_PROPERTIES_EXT};
+  VkPhysicalDeviceProperties2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &host};
+  vkGetPhysicalDeviceProperties2(handle, &all);
+  return host.minImportedHostPointerAlignment;
+}
+
 std::vector<VkPhysicalDevice> physical_devices() {
   // The version is the highest that may be used. Devices of 1.2 still appear.
   const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
@@ -85,6 +103,7 @@ Adapter::Adapter(VkPhysicalDevice handle)
   properties12 = of12;
   properties12.pNext = nullptr;
   largest_buffer = std::min(of11.maxMemoryAllocationSize, of13.maxBufferSize);
+  if (!is_gpu()) import_alignment = import_alignment_of(handle);
 }
 
 bool Adapter::is_gpu() const {
@@ -123,7 +142,9 @@ VkDevice Adapter::open() const {
   const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
                                 .pNext = &features.core,
                                 .queueCreateInfoCount = 1,
-                                .pQueueCreateInfos = &queue};
+                                .pQueueCreateInfos = &queue,
+                                .enabledExtensionCount = import_alignment > 0 ? 1U : 0U,
+                                .ppEnabledExtensionNames = &kHostMemoryExtension};
   VkDevice device = nullptr;
   check(vkCreateDevice(handle, &info, nullptr, &device), "vkCreateDevice");
   return device;
@@ -142,8 +163,7 @@ std::vector<Adapter> find_adapters() {
   }
   if (usable.empty()) throw sdk::Error(KR_ERROR, fmt::to_string(fmt::join(reasons, "; ")));
   std::ranges::stable_sort(usable, std::greater(), [](const Adapter& adapter) {
-    return std::pair(adapter.is_gpu(),
-                     adapter.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU);
+    return std::pair(adapter.is_gpu(), adapter.is_discrete());
   });
   return usable;
 }

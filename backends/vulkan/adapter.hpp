@@ -11,6 +11,7 @@ struct Adapter {
   explicit Adapter(VkPhysicalDevice handle);
 
   bool is_gpu() const;
+  bool is_discrete() const { return properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU; }
   std::string description() const;
 
   /// Changes with the device and its driver.
@@ -27,6 +28,7 @@ struct Adapter {
   VkPhysicalDeviceVulkan12Properties properties12{};
   VkPhysicalDeviceMemoryProperties memory{};
   VkDeviceSize largest_buffer = 0;
+  VkDeviceSize import_alignment = 0;  ///< of host memory, if tensors may lie there; otherwise 0
   std::uint32_t queue_family;
 };
 

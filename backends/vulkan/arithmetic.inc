@@ -25,9 +25,11 @@ uint significand_of(float x, out int exponent) {
 
 uint kr_mulhi(uint a, uint b) { return uint(u64(a) * u64(b) >> 32); }
 
-// Vulkan's division may be 2.5 units off, which must not turn trunc(6 / 3) into 1.
+// Vulkan's division may be 2.5 units off, which must not turn trunc(6 / 3) into 1. Even that holds
+// only for divisors from 2^-126 to 2^126, since GPUs multiply by the reciprocal.
 float kr_div(float a, float b) {
-  precise float quotient = a / b;
+  float scale = magnitude(b) > 0x7e800000u ? 0.25 : magnitude(b) < 0x800000u ? 16777216.0 : 1.0;
+  precise float quotient = (a * scale) / (b * scale);
   precise float whole = roundEven(quotient);
   precise float product = whole * b;
   return product == a ? whole : quotient;

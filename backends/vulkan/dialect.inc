@@ -1,13 +1,14 @@
 // The macros that gpu/prelude.inc asks of a driver, in GLSL. A buffer is its device address. The
 // first PUSHED words are push constants; if a kernel SPILLS, the rest are in memory.
 R"(
-#extension GL_EXT_buffer_reference2 : require
+#extension GL_EXT_buffer_reference : require
 #extension GL_EXT_control_flow_attributes : require
 #extension GL_EXT_shader_explicit_arithmetic_types : require
 #extension GL_EXT_spirv_intrinsics : require
 layout(local_size_x = GROUP_SIZE) in;
 
-#define POINTER(name, type, size) \
+// Addresses are worked out as numbers, because glslang crashes on a pointer plus an int64.
+#define POINTER(name, type, size) const int64_t size_of_##name = size; \
   layout(buffer_reference, std430, buffer_reference_align = size) buffer name { type element; }
 POINTER(pointer_u8, uint8_t, 1);
 POINTER(pointer_i8, int8_t, 1);
@@ -46,7 +47,8 @@ layout(push_constant) uniform Pushed { uint at[PUSHED]; } pushed;
 #define as_f32 uintBitsToFloat
 #define as_u32 floatBitsToUint
 #define BUFFER(n) packUint2x32(uvec2(WORD(2 * n), WORD(2 * n + 1)))
-#define AT(type, n, index) (pointer_##type(BUFFER(n)) + (index)).element
+#define AT(type, n, index) \
+  pointer_##type(BUFFER(n) + u64(i64(index) * size_of_pointer_##type)).element
 #define CLAIM(n, value) (atomicCompSwap(AT(u32, n, 0), 0u, value) == 0u)
 #define LOCAL_ID gl_LocalInvocationID.x
 #define GROUP_ID (gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x)

@@ -3,9 +3,17 @@
 namespace keyrail::vulkan {
 namespace {
 
+std::optional<int> group_size_in(sdk::Host host) {
+  host.accept_options({"group_size"});
+  const std::string size(host.option("group_size").value_or("auto"));
+  if (size == "auto") return std::nullopt;
+  if (size == "64" || size == "256") return std::stoi(size);
+  throw sdk::Error(KR_VALUE_ERROR, "group_size must be auto, 64 or 256, not '" + size + "'");
+}
+
 class Backend final : public sdk::Backend {
  public:
-  explicit Backend(sdk::Host host) : adapters_(find_adapters()) { host.accept_options({}); }
+  explicit Backend(sdk::Host host) : group_size_(group_size_in(host)), adapters_(find_adapters()) {}
 
   static std::span<const sdk::Operator> operators() { return gpu::operators(); }
 
@@ -19,10 +27,11 @@ class Backend final : public sdk::Backend {
   }
 
   std::unique_ptr<sdk::Device> open(int index) override {
-    return std::make_unique<Device>(adapters_[index]);
+    return std::make_unique<Device>(adapters_[index], group_size_);
   }
 
  private:
+  std::optional<int> group_size_;
   std::vector<Adapter> adapters_;
 };
 

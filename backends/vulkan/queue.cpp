@@ -92,8 +92,14 @@ Queue::Slot Queue::next(std::span<const Range> ranges, std::span<const std::byte
   return {batch.commands, &batch.staging, static_cast<VkDeviceSize>(offset)};
 }
 
+// Once a device is lost, Vulkan may report success again.
+void Queue::check_for_good(VkResult result, const char* function) {
+  if (result < VK_SUCCESS) failure_ = result;
+  check(result, function);
+}
+
 void Queue::begin_batch() {
-  check(submission_, "vkQueueSubmit");
+  check(failure_, "earlier work");
   std::optional<Batch>& batch = current();
   if (batch) {
     wait(submitted_ + 1 - ring_.size());
@@ -136,10 +142,10 @@ std::uint64_t Queue::flush() {
     thread_local const Drain before_all_globals;
     static const Drain among_the_globals;
     load_ = {};
-    submission_ = submit_batch();
-    if (submission_ == VK_SUCCESS) ++submitted_;
+    check_for_good(submit_batch(), "vkQueueSubmit");
+    ++submitted_;
   }
-  check(submission_, "vkQueueSubmit");
+  check(failure_, "earlier work");
   return submitted_;
 }
 
@@ -150,7 +156,7 @@ void Queue::wait(std::uint64_t batch) {
                                  .semaphoreCount = 1,
                                  .pSemaphores = &timeline,
                                  .pValues = &batch};
-  check(vkWaitSemaphores(device_, &info, UINT64_MAX), "vkWaitSemaphores");
+  check_for_good(vkWaitSemaphores(device_, &info, UINT64_MAX), "vkWaitSemaphores");
   done_ = batch;
 }
 

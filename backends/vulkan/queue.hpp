@@ -56,6 +56,7 @@ class Queue {
   std::optional<Batch>& current() { return ring_[submitted_ % ring_.size()]; }
   void begin_batch();
   VkResult submit_batch();
+  void check_for_good(VkResult result, const char* function);
 
   const Adapter& adapter_;
   VkDevice device_;
@@ -63,8 +64,8 @@ class Queue {
   Owned<VkSemaphore, vkDestroySemaphore> timeline_;
   std::array<std::optional<Batch>, 8> ring_;
   std::atomic<std::uint64_t> submitted_ = 0;
-  std::atomic<std::uint64_t> done_ = 0;  ///< may lag behind the device
-  VkResult submission_ = VK_SUCCESS;  ///< a failure stays, since that batch's results are missing
+  std::atomic<std::uint64_t> done_ = 0;         ///< may lag behind the device
+  std::atomic<VkResult> failure_ = VK_SUCCESS;  ///< stays, since some results are missing
   Load load_;
   Hazards hazards_;
   Queue* older_ = nullptr;  ///< in the list of all queues

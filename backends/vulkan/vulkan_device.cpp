@@ -9,16 +9,15 @@ namespace {
 
 constexpr int64_t kReadbackBytes = 16 << 20;
 
-gpu::Limits limits_of(const Adapter& adapter) {
+gpu::Limits limits_of(const Adapter& adapter, std::optional<int> group_size) {
   const VkPhysicalDeviceLimits& limits = adapter.properties.limits;
   const bool has_large_groups =
-      adapter.is_gpu() &&
       std::min(limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0]) >= 256;
   // Core Vulkan does not tell how many compute units there are, so this goes by the kind of device.
-  const bool is_discrete = adapter.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
-  return {has_large_groups ? 256 : 64, is_discrete        ? 1 << 16
-                                       : adapter.is_gpu() ? 1 << 14
-                                                          : 1 << 10};
+  const int64_t parallelism = adapter.is_discrete() ? 1 << 16
+                              : adapter.is_gpu()    ? 1 << 14
+                                                    : 1 << 10;
+  return {has_large_groups ? group_size.value_or(adapter.is_gpu() ? 256 : 64) : 64, parallelism};
 }
 
 const Buffer& buffer_of(kr_buffer buffer) { return *static_cast<const Buffer*>(buffer.handle); }
@@ -28,16 +27,10 @@ Range range_of(const gpu::Access& access) {
   return {begin, begin + access.bytes, access.writes};
 }
 
-void record_copy(VkCommandBuffer commands, const Buffer& source, VkDeviceSize from,
-                 const Buffer& target, VkDeviceSize to, VkDeviceSize bytes) {
-  const VkBufferCopy region{from, to, bytes};
-  vkCmdCopyBuffer(commands, source.handle(), target.handle(), 1, &region);
-}
-
 }  // namespace
 
-Device::Device(const Adapter& adapter)
-    : gpu::Device(limits_of(adapter)),
+Device::Device(const Adapter& adapter, std::optional<int> group_size)
+    : gpu::Device(limits_of(adapter, group_size)),
       adapter_(adapter),
       device_(adapter.open()),
       compiler_(adapter, device_, limits().group_size),
@@ -88,7 +81,10 @@ void Device::finish() { queue_.wait(flush()); }
 
 void* Device::expose(sdk::Stream* /*stream*/, kr_buffer& buffer) {
   flush();
-  if (buffer.handle != nullptr) buffer.handle = buffer_of(buffer).handle();
+  if (buffer.handle != nullptr) {
+    const Buffer::Place place = buffer_of(buffer).at(buffer.offset);
+    buffer = {place.handle, static_cast<int64_t>(place.offset)};
+  }
   return queue_.native();
 }
 

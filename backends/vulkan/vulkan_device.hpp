@@ -8,7 +8,7 @@ namespace keyrail::vulkan {
 /// One compute queue. A buffer's handle is its Buffer.
 class Device final : public gpu::Device {
  public:
-  explicit Device(const Adapter& adapter);
+  Device(const Adapter& adapter, std::optional<int> group_size);
 
   void* allocate(int64_t bytes) override;
   void deallocate(void* handle, int64_t bytes) noexcept override;

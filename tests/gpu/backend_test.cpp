@@ -3,6 +3,7 @@
 #include <future>
 #include <iterator>
 #include <keyrail/keyrail.hpp>
+#include <numeric>
 
 #include "support/expect_tensor.hpp"
 #include "support/process.hpp"
@@ -77,6 +78,55 @@ TEST_P(Gpu, LongDimensionsGiveTheCpusResults) {
   }));
 }
 
+TEST_P(Gpu, TakesMoreParametersThanFitInALaunch) {
+  const Dims sizes(17, 2);
+  std::vector<int64_t> reversed(sizes.size());
+  std::iota(reversed.rbegin(), reversed.rend(), 0);
+  const auto work = [&](Device device) {
+    const Tensor x = arange(1 << 17, int64, device).view(sizes);
+    const Tensor spread = empty({(1 << 30) + (1 << 20)}, int8, device);  // needs 64-bit strides
+    Dims strides = x.strides();
+    strides[0] = 1 << 30;
+    const Tensor far = spread.as_strided(sizes, strides).copy_(x);
+    return addcmul(x.permute(reversed), x, far).to("cpu");
+  };
+  EXPECT_TRUE(equal(work(GetParam()), work("cpu")));
+}
+
+TEST_P(Gpu, EveryKindOfKernelTakesOffsetsPastThirtyOneBits) {
+  const auto work = [&](Device device) {
+    Generator generator(1);
+    const Tensor spread = empty({(int64_t{1} << 31) + 4096}, float16, device);
+    const Tensor x = spread.as_strided({3, 2, 6, 8}, {(1 << 30) + 8, 48, 8, 1});
+    x.copy_(randint(4, x.sizes(), float16, "cpu", &generator));
+    const Tensor index = tensor({2, 0, 2}, int64, device);
+    x.index_add_(0, index, x.index_select(0, index));
+    std::vector<Tensor> results = {
+        x.sum(0),     x.cumsum(0),     x.argsort(0), x.softmax(0), matmul(x, x.transpose(2, 3)),
+        conv2d(x, x), max_pool2d(x, 2)};
+    for (Tensor& result : results) result = result.flatten().to("cpu", float32);
+    return cat(results);
+  };
+  try {
+    EXPECT_TRUE(allclose(work(GetParam()), work("cpu"), 1e-3, 1e-6));
+  } catch (const OutOfMemoryError&) {
+    GTEST_SKIP() << "the device cannot allocate 4 GiB at once";
+  }
+}
+
+TEST_P(Gpu, TransfersReachPastTwoGibibytes) {
+  const Tensor whole = empty({(int64_t{1} << 31) + 4096}, int8, GetParam());
+  const Tensor part = whole.slice(0, (int64_t{1} << 31) - 2, (int64_t{1} << 31) + 2);
+  EXPECT_TENSOR(part.copy_(tensor({1, 2, 3, 4}, int8, "cpu")).neg_(), {-1, -2, -3, -4});
+}
+
+TEST_P(Gpu, UploadsMoreThanItStagesInOrder) {
+  const Tensor host = zeros({20 << 20}, int8, "cpu");
+  const Tensor total = zeros_like(host.to(GetParam()));
+  for (int i = 1; i <= 6; ++i) total.add_(host.fill_(i).to(GetParam()));
+  EXPECT_TRUE((total.to("cpu") == 21).all().item<bool>());
+}
+
 std::vector<double> losses(const std::string& settings, const std::string& workload, int steps) {
   const test::Outcome outcome = test::run_shell(settings + " '" KEYRAIL_BENCH "' losses " +
                                                 workload + " --steps " + std::to_string(steps));
@@ -93,13 +143,30 @@ TEST_P(Gpu, LossesFollowTheCpus) {
   }
 }
 
+int use_cache_in(const test::ScratchFolder& folder, const std::string& backend) {
+  return test::run_shell("XDG_CACHE_HOME=" + folder.path() + " '" KEYRAIL_COMMAND "' conform " +
+                         backend + " --filter runtime.scalars")
+      .status;
+}
+
+TEST(KernelCache, DropsWhatWentUnusedTheLongest) {
+  const test::ScratchFolder folder;
+  const auto entry = [&](int days_ago) {
+    const std::string path = folder.write("keyrail/vulkan/" + std::to_string(days_ago), "");
+    fs::resize_file(path, 100 << 20);
+    fs::last_write_time(path, fs::file_time_type::clock::now() - std::chrono::days(days_ago));
+    return path;
+  };
+  const std::string entries[] = {entry(3), entry(9), entry(5)};
+  ASSERT_EQ(use_cache_in(folder, "vulkan"), 0);
+  EXPECT_TRUE(fs::exists(entries[0]));
+  EXPECT_FALSE(fs::exists(entries[1]));
+  EXPECT_TRUE(fs::exists(entries[2]));
+}
+
 TEST_P(Gpu, ADamagedCacheEntryIsRebuilt) {
   const test::ScratchFolder folder;
-  const auto run = [&] {
-    return test::run_shell("XDG_CACHE_HOME=" + folder.path() + " '" KEYRAIL_COMMAND "' conform " +
-                           GetParam() + " --filter runtime.scalars")
-        .status;
-  };
+  const auto run = [&] { return use_cache_in(folder, GetParam()); };
   ASSERT_EQ(run(), 0);
   const std::string entry = fs::directory_iterator(folder / ("keyrail/" + GetParam()))->path();
   const auto written = fs::last_write_time(entry);
@@ -109,6 +176,15 @@ TEST_P(Gpu, ADamagedCacheEntryIsRebuilt) {
   std::ofstream(entry, std::ios::binary) << damaged;
   EXPECT_EQ(run(), 0);
   EXPECT_GT(fs::file_size(entry), damaged.size());
+}
+
+TEST(OpenCl, MultipliesMatricesFarIntoAnAllocation) try {
+  const Tensor whole = empty({(int64_t{1} << 30) + (1 << 14)}, float32, "opencl");
+  const Tensor far = whole.slice(0, -8195, -3).view({2, 64, 64});
+  const Tensor host = randint(4, {64, 64}).to(float32);
+  EXPECT_TRUE(equal(mm_out(far[0], far[1].copy_(host), far[1]).to("cpu"), host.mm(host)));
+} catch (const OutOfMemoryError&) {
+  GTEST_SKIP() << "the device cannot allocate 4 GiB at once";
 }
 
 TEST(OpenCl, WithoutADriverItSaysSoAndTheCpuWorks) {

@@ -11,6 +11,12 @@ add_dependencies(vulkan_test keyrail_cli keyrail_reference keyrail_vulkan)
 add_test(NAME conform.vulkan COMMAND keyrail_cli conform vulkan --strict
   --filter "*.values_float32:add_Tensor.*:sum_dim_IntList.*:sort.*:runtime.*:pitfall.*")
 
+# A software renderer would not choose the group size of GPUs.
+add_test(NAME conform.vulkan.large_groups COMMAND keyrail_cli conform vulkan --strict
+  --filter "sum_*_float32:*mm.values_*32:conv*.gradients_*:*softmax.gradients_*:*_norm*.gradients_*:pitfall.*")
+set_tests_properties(conform.vulkan.large_groups PROPERTIES
+  ENVIRONMENT KEYRAIL_CONFIG=${CMAKE_CURRENT_SOURCE_DIR}/large_groups.toml)
+
 # A measurement, not a test.
 find_program(KEYRAIL_GLSLANG glslangValidator REQUIRED)
 add_custom_command(OUTPUT bare_add.h DEPENDS bare_add.comp VERBATIM

@@ -56,6 +56,24 @@ TEST(VulkanDevice, StaysLost) {
   });
 }
 
+TEST(VulkanDevice, StaysLostThoughOnlyAWaitSaidSo) {
+  in_fresh_process([](const ScratchFolder&) {
+    const Tensor x = ones({1}, float32, Device("vulkan"));
+    driver.wait = VK_ERROR_DEVICE_LOST;
+    EXPECT_REFUSED(x.device().synchronize(), "the device is lost");
+    driver.wait = VK_SUCCESS;
+    EXPECT_REFUSED(x.device().synchronize(), "the device is lost");
+    EXPECT_REFUSED(x.item<float>(), "the device is lost");
+  });
+}
+
+TEST(VulkanDevice, RefusesAGroupSizeThatItsKernelsLack) {
+  in_fresh_process([](const ScratchFolder&) {
+    set_backend_option("vulkan", "group_size", "100");
+    EXPECT_REFUSED(Device("vulkan"), "group_size must be auto, 64 or 256, not '100'");
+  });
+}
+
 TEST(VulkanDevice, RunsAnApplicationsCommandsInOrder) {
   const Tensor x = ones({4}, int32, Device("vulkan"));
   const NativeView view = native_view(x.slice(0, 1, 3), Access::kWrite);

@@ -34,7 +34,8 @@ VkResult vkQueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo* infos,
 
 VkResult vkWaitSemaphores(VkDevice device, const VkSemaphoreWaitInfo* info, uint64_t timeout) {
   ++driver.waits;
-  return REAL(vkWaitSemaphores)(device, info, timeout);
+  const VkResult result = REAL(vkWaitSemaphores)(device, info, timeout);
+  return driver.wait != VK_SUCCESS ? driver.wait : result;
 }
 
 void vkCmdPipelineBarrier(VkCommandBuffer commands, VkPipelineStageFlags before,

@@ -15,6 +15,7 @@ struct Driver {
 
   VkResult allocation = VK_SUCCESS;
   VkResult submission = VK_SUCCESS;
+  VkResult wait = VK_SUCCESS;
 
   // These two count only before the plugin starts.
   bool hides_int64 = false;

@@ -116,6 +116,11 @@ TEST_UNARY(tanh, 4)
 TEST_UNARY(erf, 4)
 TEST_UNARY(floor, 0)
 TEST_UNARY(trunc, 0)
+TEST(VulkanMath, div) {
+  const auto [x, y] = Pairs();
+  expect_within(4, on_vulkan(x) / on_vulkan(y), x, y, std::divides());
+}
+
 TEST_BINARY(atan2, 4)
 TEST_BINARY(pow, 16)
 TEST_BINARY(fmod, 0)
