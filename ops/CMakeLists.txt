@@ -1,6 +1,7 @@
 set(families
   activation arithmetic creation indexing logic matrix normalization random reduction training
-  transcendental view window)
+  transcendental view window
+  embedding padding softmax)
 list(TRANSFORM families REPLACE ".+" "ops/table/\\0.yaml" OUTPUT_VARIABLE tables)
 list(TRANSFORM tables PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE table_paths)
 list(TRANSFORM families REPLACE ".+" "${PROJECT_BINARY_DIR}/ops/generated/\\0.cpp"
@@ -31,6 +32,7 @@ keyrail_add_layer(ops
     definitions/joining.cpp definitions/loss.cpp definitions/matrix.cpp
     definitions/normalization.cpp definitions/pooling.cpp definitions/random.cpp
     definitions/reduction.cpp definitions/reshape.cpp definitions/view.cpp definitions/window.cpp
+    definitions/embedding.cpp definitions/padding.cpp definitions/softmax.cpp
     program/builder.cpp program/functions.cpp program/loop.cpp program/value.cpp
     ${generated_operators} ${CMAKE_CURRENT_BINARY_DIR}/generated/registration.cpp
   ABOVE keyrail_layer_dispatcher)

@@ -62,17 +62,6 @@
   samples: *rows
   bench: {self: [4096, 256], dim: 0, index: {shape: [4096], below: 4096}, source: [4096, 256]}
 
-- op: embedding(Tensor weight, Tensor indices, int padding_idx=-1, bool scale_grad_by_freq=False, bool sparse=False) -> Tensor
-  composite: look_up(weight, indices)
-  derivative:
-    weight: embedding_dense_backward(grad, indices, weight.size(0), padding_idx, scale_grad_by_freq)
-  samples: [{weight: [5, 3], indices: {shape: [2, 4], below: 5}}]
-
-- op: embedding_dense_backward(Tensor grad_output, Tensor indices, int num_weights, int padding_idx, bool scale_grad_by_freq) -> Tensor
-  composite: compose_embedding_backward
-  samples:
-    - {grad_output: [2, 4, 3], indices: {shape: [2, 4], below: 3}, num_weights: 4, padding_idx: 1, scale_grad_by_freq: true}
-
 - op: one_hot(Tensor self, int num_classes=-1) -> Tensor
   composite: compose_one_hot
   samples: [{self: {shape: [2, 3], below: 4}, num_classes: 5}, {self: {shape: [4], below: 3}}]
@@ -94,12 +83,6 @@
   composite: compose_stack
   variants: [out]
   samples: [{tensors: [[2, 3], [2, 3]], dim: 1}, {tensors: [[], []]}]
-
-- op: constant_pad_nd(Tensor self, int[] pad, Scalar value=0) -> Tensor
-  composite: compose_pad
-  derivative:
-    self: constant_pad_nd(grad, negated(pad))
-  samples: [{self: [2, 3, 4], pad: [1, -2, 0, 2], value: 3}]
 
 - op: tril(Tensor self, int diagonal=0) -> Tensor
   map: where(loop.index(-1) - loop.index(-2) <= diagonal, self, 0)
