@@ -41,7 +41,8 @@ bool write_disturbs(const TensorImpl& target, const TensorImpl& source, bool ele
   if (to.handle != from.handle || to.end <= from.begin || from.end <= to.begin) return false;
   if (!elementwise) return true;
   if (to.begin == from.begin && same_steps(target, source)) return false;
-  check(!is_dense(target.sizes, target.strides) || !is_dense(source.sizes, source.strides),
+  check(source.numel == 1 || !is_dense(target.sizes, target.strides) ||
+            !is_dense(source.sizes, source.strides),
         "an input partly overlaps the tensor that is written; clone it first");
   return true;
 }
