@@ -20,7 +20,7 @@ void write_back(const TensorHandle& target, const TensorHandle& result, bool may
   }
   static const Operator& copy = find_operator("copy_");
   Results none;
-  copy.call({target, result}, none);
+  copy.call({target, result, false}, none);
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 set(families
-  activation arithmetic creation indexing logic matrix normalization random reduction training
-  transcendental view window
+  activation arithmetic creation indexing logic matrix normalization random reduction selection
+  training transcendental view window
   embedding padding softmax)
 list(TRANSFORM families REPLACE ".+" "ops/table/\\0.yaml" OUTPUT_VARIABLE tables)
 list(TRANSFORM tables PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE table_paths)
@@ -26,13 +26,15 @@ add_custom_target(keyrail_generated DEPENDS generated/stamp)
 
 keyrail_add_layer(ops
   SOURCES
-    boxing.cpp compare.cpp host_data.cpp native.cpp print.cpp
+    boxing.cpp compare.cpp host_data.cpp indexing.cpp native.cpp print.cpp
     definitions/activation.cpp definitions/attention.cpp definitions/convolution.cpp
     definitions/creation.cpp definitions/foreach.cpp definitions/indexing.cpp
     definitions/joining.cpp definitions/loss.cpp definitions/matrix.cpp
     definitions/normalization.cpp definitions/pooling.cpp definitions/random.cpp
     definitions/reduction.cpp definitions/reshape.cpp definitions/view.cpp definitions/window.cpp
     definitions/embedding.cpp definitions/padding.cpp definitions/softmax.cpp
+    definitions/items.cpp definitions/repeating.cpp definitions/scattering.cpp
+    definitions/searching.cpp
     program/builder.cpp program/functions.cpp program/loop.cpp program/value.cpp
     ${generated_operators} ${CMAKE_CURRENT_BINARY_DIR}/generated/registration.cpp
   ABOVE keyrail_layer_dispatcher)

@@ -41,7 +41,6 @@ Tensor as_strided_gradient(const Tensor& grad, const Tensor& self, IntList size,
 Tensor split_gradient(TensorList grads, IntList sizes, IntList split_sizes, int64_t dim);
 Tensor unbind_gradient(TensorList grads, int64_t dim);
 Tensors cat_gradient(const Tensor& grad, TensorList tensors, int64_t dim);
-Tensor scatter_source_gradient(const Tensor& grad, int64_t dim, const Tensor& index, IntList sizes);
 Dims inverse_permutation(IntList dims);
 Dims negated(IntList values);
 
@@ -50,6 +49,14 @@ Tensor as_rows(const Tensor& x);
 
 /// In the layout of the factor, which is often a parameter's transpose.
 Tensor right_factor_gradient(const Tensor& grad, const Tensor& left, IntList right_strides);
+
+// scattering.cpp
+
+Tensor scatter_source_gradient(const Tensor& grad, int64_t dim, const Tensor& index, IntList sizes);
+std::tuple<Tensor, Tensor> scatter_combine_gradients(const Tensor& grad, const Tensor& self,
+                                                     int64_t dim, const Tensor& index,
+                                                     const Tensor& src, std::string_view reduce,
+                                                     const Tensor& result);
 
 // reduction.cpp
 
@@ -61,6 +68,8 @@ Tensor share_among_ties(const Tensor& grad, const Tensor& self, const Tensor& be
 std::tuple<Tensor, Tensor> deviation_gradients(const Tensor& grad, const Tensor& self,
                                                const Tensor& center, IntList dims, bool keepdim,
                                                double correction);
+Tensor norm_gradient(const Tensor& grad, const Tensor& self, const Tensor& norm, double order,
+                     IntList dims, bool keepdim);
 
 // Neither divides, so both hold at zeros.
 Tensor product_of_others(const Tensor& self, int64_t dim);

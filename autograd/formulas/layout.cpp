@@ -76,16 +76,6 @@ Tensors cat_gradient(const Tensor& grad, TensorList tensors, int64_t dim) {
   return grads;
 }
 
-Tensor scatter_source_gradient(const Tensor& grad, int64_t dim, const Tensor& index,
-                               IntList sizes) {
-  if (index.numel() == 0) return grad.new_zeros(sizes);
-  Tensor used = grad.gather(dim, index);
-  if (used.numel() == element_count(sizes)) return used.view(sizes);
-  return embed(used, sizes, [&](const Tensor& whole) {
-    return whole.as_strided(used.sizes(), whole.strides().first(used.dim()));
-  });
-}
-
 Dims inverse_permutation(IntList dims) {
   Dims inverse = dims;
   for (int64_t i = 0; i < std::ssize(dims); ++i) inverse[wrap_dim(dims[i], std::ssize(dims))] = i;

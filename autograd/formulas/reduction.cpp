@@ -55,6 +55,23 @@ std::tuple<Tensor, Tensor> deviation_gradients(const Tensor& grad, const Tensor&
   return {slope, -slope.sum_to_size(center.sizes())};
 }
 
+Tensor norm_gradient(const Tensor& grad, const Tensor& self, const Tensor& norm, double order,
+                     IntList dims, bool keepdim) {
+  if (order == 0) return zeros_like(self);
+  if (std::isinf(order))
+    return self.sign() * share_among_ties(grad, self.abs(), norm, dims, keepdim);
+  const auto kept = [&](const Tensor& x) { return with_kept_dims(x, self.sizes(), dims, keepdim); };
+  if (order == 1) return self.sign() * kept(grad);
+  if (order == 2)
+    return (self * kept(grad * _reciprocal_or_zero(norm.to(widened(norm.dtype())))))
+        .to(grad.dtype());
+  // Where the share is 0 its power may be infinite, yet the slope is taken to be 0.
+  const Tensor share = self.abs() * kept(_reciprocal_or_zero(norm.to(widened(norm.dtype()))));
+  const Tensor is_zero = share == 0;
+  const Tensor slope = self.sign() * share.masked_fill(is_zero, 1).pow(order - 1);
+  return where(is_zero, 0, slope * kept(grad)).to(grad.dtype());
+}
+
 Tensor product_of_others(const Tensor& self, int64_t dim) {
   if (self.dim() == 0) return ones_like(self);
   const auto product_before = [&](const Tensor& x) { return shifted(x, dim, 1, 1).cumprod(dim); };

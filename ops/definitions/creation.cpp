@@ -45,22 +45,48 @@ DType dtype_for(Span<Scalar> numbers) {
   return is_floating(dtype) ? default_dtype() : dtype;
 }
 
+Scalar as_element(Scalar number, DType dtype) {
+  const DType kind = is_floating(dtype) ? float64 : dtype == bool_ ? bool_ : int64;
+  return {convert_scalar(number, kind, true), kind};
+}
+
 Tensor compose_arange(Scalar start, Scalar end, Scalar step, std::optional<DType> dtype,
                       std::optional<Device> device) {
-  const DType natural = dtype_for({start, end, step, 0});
-  return _sequence_(empty(count_steps(start, end, step), dtype.value_or(natural), device), start,
-                    step);
+  const Tensor result = empty(count_steps(start, end, step),
+                              dtype.value_or(dtype_for({start, end, step, 0})), device);
+  check<TypeError>(result.dtype() != bool_, "does not take bool");
+  if (result.is_floating_point()) return _sequence_(result, start, step);
+  return _sequence_(result, as_element(start, int64), as_element(step, int64));
 }
 
 Tensor compose_linspace(Scalar start, Scalar end, int64_t steps, std::optional<DType> dtype,
                         std::optional<Device> device) {
-  const double step = steps > 1 ? (end - start).to<double>() / static_cast<double>(steps - 1) : 0;
-  Tensor result = _sequence_(empty(steps, dtype, device), start.to<double>(), step);
-  if (steps > 1) result[-1].fill_(end);  // exactly
-  return result;
+  const Tensor result = empty(steps, dtype, device);
+  const auto first = as_element(start, result.dtype()).to<double>();
+  const auto last = steps > 1 ? as_element(end, result.dtype()).to<double>() : first;
+  const double step = steps > 1 ? (last - first) / static_cast<double>(steps - 1) : 0;
+  return _interpolation_(result, first, last, step, steps - 1);
 }
 
-void copy_between_devices(const Tensor& self, const Tensor& src) {
+void compose_resize(const Tensor& self, IntList size) {
+  if (size == self.sizes()) return;
+  TensorImpl& target = self.impl();
+  check<Error>(!keys_of(target).has(Key::kAutograd), "cannot resize a tensor that requires grad");
+  const int64_t numel = element_count(size);
+  const int64_t room = target.storage->bytes() / target.element_size - target.offset;
+  const Geometry geometry{size, contiguous_strides(size), target.offset};
+  if (numel <= room) {
+    static_cast<Geometry&>(target) = geometry;
+    target.numel = numel;
+    target.storage->bump_version();
+    return;
+  }
+  const Tensor grown = allocate(size, geometry.strides, self.dtype(), self.device());
+  if (room > 0) grown.as_strided(room, 1).copy_(self.as_strided(room, 1));
+  target.assign_elements(grown.impl());
+}
+
+void copy_between_devices(const Tensor& self, const Tensor& src, bool /*non_blocking*/) {
   if (has_same_bytes(self, src)) return transfer(self, src);
   // Only dense bytes can cross. Convert on the host's side, where every dtype exists.
   const DType dtype = src.device().has_host_memory() ? self.dtype() : src.dtype();

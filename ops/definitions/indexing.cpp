@@ -19,14 +19,18 @@ void check_covers(const Place& tensor, std::string_view name, const Place& index
 }
 
 /// `indexed`, the source of a gather or the output of a scatter, moves along `dim` by the index.
-Primitive& indexing_primitive(Lowering& lowering, kr_primitive_kind kind, const Place& source,
-                              int64_t dim, const Place& index, const Place& output) {
+/// An int32 index is left to the decomposition, which widens it.
+void lower_indexing(Lowering& lowering, kr_primitive_kind kind, const Place& source, int64_t dim,
+                    const Place& index, const Place& output, kr_combiner combiner = {}) {
   const Place& indexed = kind == KR_GATHER ? source : output;
   dim = wrap_dim(dim, indexed.dim());
-  check<TypeError>(index.dtype() == int64, "the index must be int64, not {}", index.dtype());
+  check<TypeError>(index.dtype() == int64 || index.dtype() == int32 || index.numel() == 0,
+                   "the index must be int64 or int32, not {}", index.dtype());
   check_covers(indexed, "self", index, dim);
+  if (index.dtype() != int64) return;
   Primitive& primitive = lowering.primitive.emplace();
   primitive.kind = kind;
+  primitive.combiner = combiner;
   primitive.sizes = at_least_1d(index.sizes());
   for (const Place* place : {&source, &index, &output}) {
     Dims strides = at_least_1d(place->strides());
@@ -37,7 +41,6 @@ Primitive& indexing_primitive(Lowering& lowering, kr_primitive_kind kind, const 
     primitive.operands.push_back({place == &output ? KR_ROLE_OUTPUT : KR_ROLE_INPUT, place->dtype(),
                                   strides, place->position});
   }
-  return primitive;
 }
 
 Tensor as_index(const Tensor& index) { return index.dtype() == int32 ? index.to(int64) : index; }
@@ -45,17 +48,16 @@ Tensor as_index(const Tensor& index) { return index.dtype() == int32 ? index.to(
 }  // namespace
 
 void lower_gather(Lowering& lowering, const Place& self, int64_t dim, const Place& index) {
-  indexing_primitive(lowering, KR_GATHER, self, dim, index,
-                     lowering.add_output(index.sizes(), self.dtype()));
+  lower_indexing(lowering, KR_GATHER, self, dim, index,
+                 lowering.add_output(index.sizes(), self.dtype()));
 }
 
 void lower_scatter(Lowering& lowering, const Place& self, int64_t dim, const Place& index,
                    const Place& src, kr_combiner combiner) {
   check_same_dtype(self, src);
   check_covers(src, "src", index, -1);
-  indexing_primitive(lowering, KR_SCATTER, src, dim, index,
-                     lowering.add_output(self.sizes(), self.dtype()))
-      .combiner = combiner;
+  lower_indexing(lowering, KR_SCATTER, src, dim, index,
+                 lowering.add_output(self.sizes(), self.dtype()), combiner);
 }
 
 Tensor index_along(const Tensor& self, int64_t dim, const Tensor& index) {
@@ -68,13 +70,6 @@ Tensor index_along(const Tensor& self, int64_t dim, const Tensor& index) {
   sizes[dim] = index.numel();
   strides[dim] = index.dim() > 0 ? positions.stride(0) : 0;
   return positions.as_strided(sizes, strides);
-}
-
-void compose_index_add(const Tensor& self, int64_t dim, const Tensor& index, const Tensor& source,
-                       Scalar alpha) {
-  const Tensor positions = index_along(self, dim, index);
-  check_shape(source, "source", positions.sizes());
-  self.scatter_add_(dim, positions, alpha == 1 ? source : source * alpha);
 }
 
 Tensor compose_one_hot(const Tensor& self, int64_t num_classes) {

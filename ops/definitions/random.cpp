@@ -41,10 +41,40 @@ Tensor compose_randint(int64_t low, int64_t high, IntList size, std::optional<DT
   return _integers_(empty(size, dtype.value_or(int64), device), seed, counter, low, count);
 }
 
+Tensor compose_trials(const Tensor& self, Generator* generator) {
+  const auto [seed, counter] = next_state(generator);
+  return _trials(self, seed, counter);
+}
+
+Tensor compose_multinomial(const Tensor& self, int64_t num_samples, bool replacement,
+                           Generator* generator) {
+  check_floating(self);
+  check(self.dim() == 1 || self.dim() == 2, "takes a vector or a matrix, not the shape {}",
+        self.sizes());
+  check(num_samples > 0 && self.size(-1) >= (replacement ? 1 : num_samples),
+        "cannot draw {} of {} categories", num_samples, self.size(-1));
+  const Tensor given = widen(self.detach());
+  const Tensor weights = _relative_weights(given, given.amax(-1, true));
+  if (!replacement) {
+    const auto [seed, counter] = next_state(generator);
+    return _top_positions(_race(weights, seed, counter), num_samples, -1, true);
+  }
+  const Tensor totals = weights.cumsum(-1);
+  const Tensor points =
+      rand(join(self.sizes().drop_last(1), num_samples), weights.dtype(), self.device(), generator);
+  return searchsorted(totals, points.mul_(totals.narrow(-1, -1, 1)), false, true);
+}
+
+Pair compose_native_dropout(const Tensor& input, double p, std::optional<bool> train) {
+  check_probability(p);
+  if (!train.value_or(true)) return {input.clone(), ones_like(input, bool_)};
+  const Tensor mask = empty_like(input, bool_).bernoulli_(1 - p);
+  return {_masked_scale(input, mask, p < 1 ? 1 / (1 - p) : 0), mask};
+}
+
 Tensor compose_dropout(const Tensor& input, double p, bool train) {
   check_probability(p);
-  if (!train || p == 0) return input;
-  return _masked_scale(input, empty_like(input, bool_).bernoulli_(1 - p), p < 1 ? 1 / (1 - p) : 0);
+  return train && p > 0 ? std::get<0>(compose_native_dropout(input, p, true)) : input;
 }
 
 }  // namespace keyrail

@@ -70,11 +70,10 @@ Tensor compose_top_positions(const Tensor& self, int64_t k, int64_t dim, bool la
   return self.dim() > 0 ? order.narrow(dim, 0, k).contiguous() : order;
 }
 
-Tensor wide_variance(const Tensor& self, IntList dim, std::optional<Scalar> correction,
-                     bool keepdim) {
+Pair wide_moments(const Tensor& self, IntList dim, std::optional<Scalar> correction, bool keepdim) {
   const Tensor x = widen(self);
-  return _mean_square_deviation(x, x.mean(dim, true), dim, keepdim,
-                                correction.value_or(1).to<double>());
+  const Tensor mean = x.mean(dim, true);
+  return {_mean_square_deviation(x, mean, dim, keepdim, correction.value_or(1).to<double>()), mean};
 }
 
 Tensor compose_logsumexp(const Tensor& self, IntList dim, bool keepdim) {

@@ -49,6 +49,9 @@ inline void check_tensor(const TensorHandle& tensor, std::string_view name, IntL
   check<TypeError>(tensor.dtype() == dtype, "'{}' is {}, not {}", name, tensor.dtype(), dtype);
 }
 
+/// Among indices, bytes count as flags and not as positions.
+inline bool is_mask(const TensorHandle& index) { return index.dtype() <= uint8; }
+
 // foreach.cpp
 void run_foreach(const Call& call, const Operator& op);
 
@@ -63,6 +66,13 @@ Geometry view_without_units(const Tensor& self, std::uint64_t dims);
 Tensor allocate(IntList sizes, IntList strides, std::optional<DType> dtype,
                 std::optional<Device> device);
 DType dtype_for(Span<Scalar> numbers);
+/// A number of the kind of `dtype`: as an integer it loses its fraction.
+Scalar as_element(Scalar number, DType dtype);
+
+inline Scalar hard_limit(const Tensor& self, Scalar limit) {
+  check<TypeError>(self.dtype() != bool_, "does not take bool");
+  return as_element(limit, self.dtype());
+}
 
 // reduction.cpp
 inline IntList as_list(const std::optional<int64_t>& dim) {
@@ -70,8 +80,8 @@ inline IntList as_list(const std::optional<int64_t>& dim) {
 }
 DType accumulation_dtype(const Tensor& self, std::optional<DType> dtype);
 Pair pick(const Tensor& self, int64_t dim, const Tensor& indices, bool keepdim);
-Tensor wide_variance(const Tensor& self, IntList dim, std::optional<Scalar> correction,
-                     bool keepdim);
+/// The variance, and the mean with its dimensions kept.
+Pair wide_moments(const Tensor& self, IntList dim, std::optional<Scalar> correction, bool keepdim);
 void lower_scan(Lowering& lowering, const Place& self, int64_t dim, kr_combiner combiner);
 
 // indexing.cpp

@@ -1,7 +1,10 @@
 #include "program/functions.hpp"
 
+#include <cmath>
 #include <keyrail/core/check.hpp>
+#include <mutex>
 #include <numbers>
+#include <set>
 
 #include "program/builder.hpp"
 
@@ -15,6 +18,14 @@ void require_divisor(const Value& b) {
 /// Where truncating and flooring a / b disagree.
 Value needs_step_down(const Value& remainder, const Value& b) {
   return (remainder != 0) & ((remainder < 0) ^ (b < 0));
+}
+
+/// Programs only borrow their messages, so one that is made at run time is kept for good, once.
+const char* lasting(std::string message) {
+  static constinit std::mutex mutex;
+  static auto& messages = *new std::set<std::string>;
+  const std::lock_guard lock(mutex);
+  return messages.insert(std::move(message)).first->c_str();
 }
 
 constexpr int32_t word(std::uint32_t bits) { return static_cast<int32_t>(bits); }
@@ -48,21 +59,35 @@ Value divide(const Value& a, const Value& b, std::string_view rounding) {
   return a.is_floating() ? where(b == 0, a / b, copysign(quotient, a / b)) : quotient;
 }
 
+double largest_finite(DType dtype) {
+  const int exponent = dtype == float16 ? 16 : dtype == float64 ? 1024 : 128;
+  return std::ldexp(1 - std::ldexp(1.0, -significant_bits(dtype)), exponent);
+}
+
+Value checked_position(const Value& index, int64_t size) {
+  require((index >= -size) & (index < size),
+          lasting(fmt::format("index {{}} is out of range for size {}", size)), KR_INDEX_ERROR,
+          index);
+  return where(index < 0, index + size, index);
+}
+
+// The rounds are written out. Unlike a loop's variables the keys are then the same for all
+// elements, and what feeds only unused words is dropped.
 Draw::Draw(const Value& seed, const Value& counter, const Value& index) {
-  Values state;
-  for (const Value& wide : {index, counter, seed}) {
-    state.append({cast(wide, int32), cast(wide >> 32, int32)});
+  constexpr int32_t kFirst = word(0xD2511F53);
+  constexpr int32_t kSecond = word(0xCD9E8D57);
+  const auto halves = [](const Value& wide) {
+    return Values{cast(wide, int32), cast(wide >> 32, int32)};
+  };
+  words_ = halves(index);
+  words_.append(halves(counter));
+  Values key = halves(seed);
+  for (int round = 0; round < 10; ++round) {
+    const Values v = words_;
+    words_ = {multiply_high(v[2], kSecond) ^ (v[1] ^ key[0]), v[2] * kSecond,
+              multiply_high(v[0], kFirst) ^ (v[3] ^ key[1]), v[0] * kFirst};
+    key = {key[0] + word(0x9E3779B9), key[1] + word(0xBB67AE85)};
   }
-  words_ = seed.builder()->repeat(10, state, [](const Values& v) {
-    constexpr int32_t kFirst = word(0xD2511F53);
-    constexpr int32_t kSecond = word(0xCD9E8D57);
-    return Values{multiply_high(v[2], kSecond) ^ v[1] ^ v[4],
-                  v[2] * kSecond,
-                  multiply_high(v[0], kFirst) ^ v[3] ^ v[5],
-                  v[0] * kFirst,
-                  v[4] + word(0x9E3779B9),
-                  v[5] + word(0xBB67AE85)};
-  });
 }
 
 Value Draw::pair(int which) const {

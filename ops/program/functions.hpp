@@ -16,6 +16,11 @@ Value truncated_remainder(const Value& a, const Value& b);
 /// With the sign of `b`. An integer division by zero is an error.
 Value floored_remainder(const Value& a, const Value& b);
 
+double largest_finite(DType dtype);
+
+/// `index`, from the end if it is negative. One that is out of range for `size` is an error.
+Value checked_position(const Value& index, int64_t size);
+
 /// The random bits of one element: Philox 4x32-10 of (index, counter) under the key `seed`.
 class Draw {
  public:

@@ -23,6 +23,13 @@ void check_accepted(Accepts accepts, DType dtype) {
                    "takes integers and bool, not {}", dtype);
 }
 
+/// An integer as an element of the narrow `dtype` would hold it.
+Value wrapped(const Value& x, DType dtype) {
+  const int range = 1 << (8 * size_of(dtype));
+  const int lowest = dtype == uint8 ? 0 : -range / 2;
+  return ((x - lowest) & (range - 1)) + lowest;
+}
+
 }  // namespace
 
 Loop::Loop(Lowering& lowering, const Rule& rule, std::optional<DType> dtype)
@@ -59,6 +66,7 @@ DType Loop::promoted_dtype() const {
     if (group && kind_of(*group) > kind_of(common)) common = *group;
   }
   if (is_floating(common) || rule_.promotion == Promotion::kCommon) return common;
+  if (rule_.promotion == Promotion::kNumeric && common != bool_) return common;
   return rule_.promotion == Promotion::kFloating ? default_dtype() : int64;
 }
 
@@ -78,26 +86,38 @@ void Loop::reduce_to(IntList sizes) {
 }
 
 Value Loop::value(int position) {
-  const Arg& arg = lowering_.args()[position];
-  const bool unconverted = has_bit(rule_.unconverted, position);
-  if (arg.is_tensor()) {
-    const Place input = lowering_.input(position);
-    const Value x = builder_.load(input, broadcast_strides(input.sizes(), input.strides(), sizes_));
-    return unconverted ? x : cast(x, dtype_);
-  }
-  const DType given = arg.scalar().dtype();
-  if (unconverted) return builder_.scalar(lowering_, {position, given, false});
-  const bool must_fit = !is_floating(dtype_) && !has_bit(rule_.wrapping, position);
+  return lowering_.args()[position].is_tensor() ? tensor_value(position) : scalar_value(position);
+}
+
+Value Loop::tensor_value(int position) {
+  const Place input = lowering_.input(position);
+  const Value x = builder_.load(input, broadcast_strides(input.sizes(), input.strides(), sizes_));
+  if (has_bit(rule_.unconverted, position)) return x;
+  const bool may_wrap = !is_floating(dtype_) && widened(dtype_) != dtype_ &&
+                        promote_types(input.dtype(), dtype_) != dtype_;
+  return may_wrap && rule_.promotion != Promotion::kFirst ? wrapped(cast(x, dtype_), dtype_)
+                                                          : cast(x, dtype_);
+}
+
+Value Loop::scalar_value(int position) {
+  const auto as = [&](DType dtype, bool must_fit) {
+    return builder_.scalar(lowering_, {position, dtype, must_fit});
+  };
+  const DType given = lowering_.args()[position].scalar().dtype();
+  if (has_bit(rule_.unconverted, position)) return as(given, false);
   if (has_bit(rule_.coefficients, position)) {
     check<TypeError>(given != float64 || is_floating(dtype_), "'{}' must be an integer for {}",
                      lowering_.op().schema().parameters[position].name, dtype_);
-    return builder_.scalar(lowering_, {position, widened(dtype_), must_fit});
+    return as(widened(dtype_), !is_floating(dtype_));
   }
-  // A scalar that is stored or compared is first made an element; in arithmetic it stays wide.
-  const bool is_stored = rule_.promotion == Promotion::kFirst;
-  const bool is_element = is_stored || (rule_.result == bool_ && is_floating(dtype_));
-  return builder_.scalar(lowering_,
-                         {position, is_element ? dtype_ : widened(dtype_), is_stored || must_fit});
+  if (rule_.promotion == Promotion::kFirst) return as(dtype_, true);
+  // A float that is compared is first made an element; in arithmetic it stays wide.
+  if (is_floating(dtype_)) return as(rule_.result == bool_ ? dtype_ : widened(dtype_), false);
+  if (has_bit(rule_.wrapping, position)) return as(dtype_, false);
+  if (dtype_ != uint8) return as(dtype_, true);
+  const Value bound = as(int32, true);  // converting to uint8 would let a negative one wrap
+  require((bound >= 0) & (bound <= 255), "{} does not fit in uint8", KR_VALUE_ERROR, bound);
+  return bound;
 }
 
 std::optional<Value> Loop::optional_value(int position) {
@@ -131,6 +151,13 @@ Value Loop::sum(const Value& x) { return total(x, KR_COMBINE_SUM); }
 Value Loop::product(const Value& x) { return total(x, KR_COMBINE_PRODUCT); }
 Value Loop::min(const Value& x) { return total(x, KR_COMBINE_MIN); }
 Value Loop::max(const Value& x) { return total(x, KR_COMBINE_MAX); }
+Value Loop::any(const Value& x) { return truth(x, KR_COMBINE_SUM); }
+Value Loop::all(const Value& x) { return truth(x, KR_COMBINE_PRODUCT); }
+
+Value Loop::truth(const Value& x, kr_combiner combiner) {
+  rule_.result = dtype_ == uint8 ? uint8 : bool_;
+  return total(cast(x, bool_), combiner);
+}
 
 Value Loop::total(const Value& x, kr_combiner combiner) {
   if (count() > 1) return builder_.accumulate(x, combiner);

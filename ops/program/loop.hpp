@@ -8,6 +8,7 @@ namespace keyrail::program {
 enum class Promotion : std::uint8_t {
   kCommon,      ///< PyTorch's promotion of the arguments
   kFloating,    ///< the same, but integers and bool become the default dtype
+  kNumeric,     ///< the same, but bool becomes int64
   kAccumulate,  ///< the same, but integers and bool become int64
   kFirst,       ///< the first argument's
 };
@@ -54,6 +55,10 @@ class Loop {
   Value min(const Value& x);
   Value max(const Value& x);
 
+  /// The result is bool, but uint8 for uint8.
+  Value any(const Value& x);
+  Value all(const Value& x);
+
   /// Declares one output per value, and ends the lowering.
   void store(Span<Value> results);
   void store(const Value& result) { store(Span<Value>(&result, 1)); }
@@ -61,6 +66,9 @@ class Loop {
  private:
   DType promoted_dtype() const;
   bool is_reduced(std::size_t dim) const { return (reduced_ >> dim & 1) != 0; }
+  Value tensor_value(int position);
+  Value scalar_value(int position);
+  Value truth(const Value& x, kr_combiner combiner);
   Value total(const Value& x, kr_combiner combiner);
   Dims elementwise_strides() const;
   Dims spread(const TensorHandle& output) const;

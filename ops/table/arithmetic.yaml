@@ -154,7 +154,7 @@
 
 - op: square(Tensor self) -> Tensor
   map: self * self
-  accepts: numeric
+  promote: numeric
   derivative:
     self: 2 * grad * self
 
@@ -206,6 +206,23 @@
       return max ? where(self < *max, above, 0) : above;
   samples: [{min: 1, max: 2}, {min: -0.5}, {max: 1}]
 
+- op: clamp.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor
+  composite: |
+    check(min.defined() || max.defined(), "needs 'min' or 'max'");
+    if (min.defined() && max.defined()) return _clamp_between(self, min, max);
+    return min.defined() ? maximum(self, min) : minimum(self, max);
+  variants: [in_place, out]
+  samples: [{self: [3, 7], min: [7], max: [3, 1]}, {self: [5], min: [5]}, {self: [5], max: []}]
+
+# An element shares its gradient with a bound that it equals. Of crossed bounds `max` holds.
+- op: _clamp_between(Tensor self, Tensor min, Tensor max) -> Tensor
+  map: minimum(maximum(self, min), max)
+  accepts: numeric
+  derivative:
+    self: where((self < min) | (self > max), 0, where((self == min) ^ (self == max), grad / 2, grad))
+    min: where((self < min) & (min <= max), grad, where((self == min) & (min < max), grad / 2, 0))
+    max: where((self > max) | (min > max), grad, where((self == max) & (min < max), grad / 2, 0))
+
 - op: clamp_min(Tensor self, Scalar min) -> Tensor
   map: maximum(self, min)
   derivative:
@@ -215,6 +232,16 @@
   map: minimum(self, max)
   derivative:
     self: where(self < max, grad, 0)
+
+- op: nan_to_num(Tensor self, float? nan=None, float? posinf=None, float? neginf=None) -> Tensor
+  map: |
+    if (!self.is_floating()) return self;
+    const double most = largest_finite(loop.dtype());
+    const Value ends = where(self > 0, posinf.value_or(most), neginf.value_or(-most));
+    return where(isfinite(self), self, where(isnan(self), nan.value_or(0), ends));
+  derivative:
+    self: where(isfinite(self), grad, 0)
+  samples: [{}, {nan: 2.0, posinf: 3.0, neginf: -4.0}]
 
 - op: addcmul(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor
   map: self + value * tensor1 * tensor2

@@ -59,6 +59,18 @@
   composite: arange(0, end, 1, dtype, device)
   samples: [{end: 5}]
 
+# Each half counts from its own end, so that both ends are exact.
+- op: _interpolation_(Tensor(a!) self, Scalar start, Scalar end, Scalar step, Scalar last) -> Tensor(a!)
+  map: |
+    const Value position = loop.index();
+    const Value is_early = position + position < last;
+    return where(is_early, start, end) + step * where(is_early, position, position - last);
+  promote: first
+  accepts: numeric
+  unconverted: [start, end, step, last]
+  derivative: none
+  samples: [{self: [5], start: 1.0, end: 4.0, step: 0.75, last: 4}]
+
 - op: linspace(Scalar start, Scalar end, int steps, *, ScalarType? dtype=None, Device? device=None) -> Tensor
   composite: compose_linspace
   samples: [{start: 1, end: 4, steps: 7}, {start: 1, end: 4, steps: 1}]
@@ -84,7 +96,7 @@
   composite: self.fill_(0)
   samples: [{self: [2, 3]}]
 
-- op: copy_(Tensor(a!) self, Tensor src) -> Tensor(a!)
+- op: copy_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!)
   map: src
   promote: first
   crosses_devices: true
@@ -92,6 +104,18 @@
   derivative:
     self: zeros_like(grad)
     src: grad
+
+- op: copy(Tensor self, Tensor src, bool non_blocking=False) -> Tensor
+  composite: empty_like(self).copy_(src, non_blocking)
+  variants: [out]
+  derivative:
+    self: zeros_like(grad)
+    src: grad
+  samples: [{self: [2, 3], src: [3]}]
+
+- op: resize_(Tensor(a!) self, int[] size) -> Tensor(a!)
+  composite: compose_resize
+  samples: [{self: {shape: [3, 4], contiguous: true, constant: true}, size: [2, 5]}]
 
 - op: clone(Tensor self) -> Tensor
   map: self

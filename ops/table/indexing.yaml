@@ -1,5 +1,6 @@
 - op: gather(Tensor self, int dim, Tensor index, *, bool sparse_grad=False) -> Tensor
   lower: lower_gather(lowering, self, dim, index)
+  composite: self.gather(dim, index.to(int64))
   derivative:
     self: grad.new_zeros(self.sizes()).scatter_add_(dim, index, grad)
   samples:
@@ -9,6 +10,7 @@
 
 - op: scatter_.src(Tensor(a!) self, int dim, Tensor index, Tensor src) -> Tensor(a!)
   lower: lower_scatter(lowering, self, dim, index, src, KR_COMBINE_REPLACE)
+  composite: self.scatter_(dim, index.to(int64), src)
   derivative:
     self: grad.scatter(dim, index, 0)
     src: scatter_source_gradient(grad, dim, index, src.sizes())
@@ -31,6 +33,7 @@
 
 - op: scatter_add_(Tensor(a!) self, int dim, Tensor index, Tensor src) -> Tensor(a!)
   lower: lower_scatter(lowering, self, dim, index, src, KR_COMBINE_SUM)
+  composite: self.scatter_add_(dim, index.to(int64), src)
   derivative:
     self: grad
     src: scatter_source_gradient(grad, dim, index, src.sizes())
@@ -42,6 +45,41 @@
   composite: self.clone().scatter_add_(dim, index, src)
   variants: [out]
   samples: *colliding_places
+
+- op: _scatter_combine_(Tensor(a!) self, int dim, Tensor index, Tensor src, str reduce) -> Tensor(a!)
+  lower: lower_scatter_combine
+  composite: _scatter_combine_(self, dim, index.to(int64), src, reduce)
+  derivative:
+    self, src: scatter_combine_gradients(grad, self, dim, index, src, reduce, result)
+
+- op: scatter_reduce_.two(Tensor(a!) self, int dim, Tensor index, Tensor src, str reduce, *, bool include_self=True) -> Tensor(a!)
+  composite: compose_scatter_reduce
+  samples: &reductions
+    - {self: [3, 2], dim: 0, index: {shape: [4, 2], below: 3}, src: [4, 2], reduce: mean, include_self: false}
+    - {self: [2, 3], dim: 1, index: {shape: [2, 3], below: 3}, src: [3, 4], reduce: prod}
+    - {self: [4], dim: 0, index: {shape: [7], below: 4}, src: {shape: [7], contiguous: true}, reduce: amax}
+    - {self: [4], dim: 0, index: {shape: [5], below: 4}, src: {shape: [6], contiguous: true}, reduce: amin, include_self: false}
+
+- op: scatter_reduce.two(Tensor self, int dim, Tensor index, Tensor src, str reduce, *, bool include_self=True) -> Tensor
+  composite: self.clone().scatter_reduce_(dim, index, src, reduce, include_self)
+  variants: [out]
+  samples: *reductions
+
+- op: select_scatter(Tensor self, Tensor src, int dim, int index) -> Tensor
+  composite: compose_select_scatter
+  variants: [out]
+  derivative:
+    self: grad.select_scatter(grad.new_zeros({}).expand(src.sizes()), dim, index)
+    src: grad.select(dim, index)
+  samples: [{self: [2, 3, 2], src: [2, 2], dim: 1, index: -1}]
+
+- op: slice_scatter(Tensor self, Tensor src, int dim=0, int? start=None, int? end=None, int step=1) -> Tensor
+  composite: compose_slice_scatter
+  variants: [out]
+  derivative:
+    self: grad.slice_scatter(grad.new_zeros({}).expand(src.sizes()), dim, start, end, step)
+    src: grad.slice(dim, start, end, step)
+  samples: [{self: [2, 7], src: [2, 3], dim: 1, start: 1, step: 2}]
 
 - op: index_select(Tensor self, int dim, Tensor index) -> Tensor
   composite: self.gather(dim, index_along(self, dim, index))
@@ -62,6 +100,17 @@
   samples: *rows
   bench: {self: [4096, 256], dim: 0, index: {shape: [4096], below: 4096}, source: [4096, 256]}
 
+- op: index_copy_(Tensor(a!) self, int dim, Tensor index, Tensor source) -> Tensor(a!)
+  composite: compose_index_copy
+  samples: &distinct_rows
+    - {self: [2, 4], dim: 1, index: {shape: [3], values: [3, 0, 1]}, source: [2, 3]}
+    - {self: [], dim: 0, index: {shape: [1], below: 1}, source: [1]}
+
+- op: index_copy(Tensor self, int dim, Tensor index, Tensor source) -> Tensor
+  composite: self.clone().index_copy_(dim, index, source)
+  variants: [out]
+  samples: *distinct_rows
+
 - op: one_hot(Tensor self, int num_classes=-1) -> Tensor
   composite: compose_one_hot
   samples: [{self: {shape: [2, 3], below: 4}, num_classes: 5}, {self: {shape: [4], below: 3}}]
@@ -71,6 +120,20 @@
   derivative:
     self: grad.flip(dims)
   samples: [{self: [2, 3, 4], dims: [0, -1]}, {self: [], dims: [0]}]
+
+- op: roll(Tensor self, int[1] shifts, int[1] dims=[]) -> Tensor
+  composite: compose_roll
+  variants: [out]
+  samples: [{self: [3, 4], shifts: [-1, 6], dims: [0, -1]}, {self: [2, 3], shifts: [2]}]
+
+- op: repeat(Tensor self, int[] repeats) -> Tensor
+  composite: compose_repeat
+  variants: [out]
+  samples: [{self: [2, 3], repeats: [2, 1, 3]}, {self: [], repeats: [0]}]
+
+- op: repeat_interleave.self_int(Tensor self, int repeats, int? dim=None, *, int? output_size=None) -> Tensor
+  composite: compose_repeat_interleave
+  samples: [{self: [2, 3], repeats: 2}, {self: [2, 3], repeats: 3, dim: 0, output_size: 6}]
 
 - op: cat(Tensor[] tensors, int dim=0) -> Tensor
   composite: compose_cat

@@ -44,6 +44,45 @@
   composite: compose_bernoulli
   samples: [{self: [3, 21], p: 0.3}]
 
+- op: _trials(Tensor self, Scalar seed, Scalar counter) -> Tensor
+  map: |
+    require((self >= 0) & (self <= 1), "an element is no probability");
+    return Draw(seed, counter, loop.index()).uniform(self.type()) < self;
+  accepts: floating
+  unconverted: [seed, counter]
+  derivative:
+    self: zeros_like(grad)
+  fuse_derivative: false
+  samples: []
+
+- op: bernoulli(Tensor self, *, Generator? generator=None) -> Tensor
+  composite: compose_trials
+  variants: [out]
+  domain: {self: [0, 1]}
+  samples: [{self: [3, 21]}]
+
+- op: multinomial(Tensor self, int num_samples, bool replacement=False, *, Generator? generator=None) -> Tensor
+  composite: compose_multinomial
+  variants: [out]
+  domain: {self: [0.1, 2]}
+  samples: [{self: [3, 7], num_samples: 4}, {self: [5], num_samples: 9, replacement: true}]
+
+# Weights of at most 1 can be summed without overflow.
+- op: _relative_weights(Tensor self, Tensor largest) -> Tensor
+  map: |
+    require((self >= 0) & isfinite(self), "a weight is negative, infinite or NaN");
+    require(largest != 0, "all the weights of a row are 0");
+    return self / largest;
+  derivative: none
+  samples: []
+
+# Each category waits an exponential time, the shorter the more it weighs. This is 1 / that time.
+- op: _race(Tensor self, Scalar seed, Scalar counter) -> Tensor
+  map: where(self > 0, self / -log1p(-Draw(seed, counter, loop.index()).uniform(self.type())), 0)
+  unconverted: [seed, counter]
+  derivative: none
+  samples: []
+
 - op: rand(int[] size, *, ScalarType? dtype=None, Device? device=None, Generator? generator=None) -> Tensor
   composite: empty(size, dtype, device).uniform_(0, 1, generator)
   samples: [{size: [2, 3]}]
@@ -87,3 +126,7 @@
 - op: dropout(Tensor input, float p, bool train) -> Tensor
   composite: compose_dropout
   samples: [{input: [2, 3], p: 0.5, train: false}, {input: [4, 9], p: 0.25, train: true}, {input: [2, 3], p: 1, train: true}]
+
+- op: native_dropout(Tensor input, float p, bool? train) -> (Tensor, Tensor)
+  composite: compose_native_dropout
+  samples: [{input: [4, 9], p: 0.25, train: null}, {input: [2, 3], p: 0.5, train: false}]

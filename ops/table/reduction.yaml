@@ -98,32 +98,40 @@
   samples: *over_one_dim
 
 - op: any.dim(Tensor self, int dim, bool keepdim=False) -> Tensor
-  reduce: loop.sum(self != 0)
-  result: bool
+  reduce: loop.any(self)
   out_overload: out
   derivative: none
   samples: *over_one_dim
 
 - op: any(Tensor self) -> Tensor
-  reduce: loop.sum(self != 0)
-  result: bool
+  reduce: loop.any(self)
   out_overload: all_out
   derivative: none
   samples: *over_all
 
+- op: any.dims(Tensor self, int[]? dim=None, bool keepdim=False) -> Tensor
+  reduce: loop.any(self)
+  empty_dim_reduces: false
+  derivative: none
+  samples: &over_listed_dims [{self: [2, 3, 2], dim: [0, -1]}, {self: [2, 3], dim: []}, {self: [2, 3], keepdim: true}]
+
 - op: all.dim(Tensor self, int dim, bool keepdim=False) -> Tensor
-  reduce: loop.product(self != 0)
-  result: bool
+  reduce: loop.all(self)
   out_overload: out
   derivative: none
   samples: *over_one_dim
 
 - op: all(Tensor self) -> Tensor
-  reduce: loop.product(self != 0)
-  result: bool
+  reduce: loop.all(self)
   out_overload: all_out
   derivative: none
   samples: *over_all
+
+- op: all.dims(Tensor self, int[]? dim=None, bool keepdim=False) -> Tensor
+  reduce: loop.all(self)
+  empty_dim_reduces: false
+  derivative: none
+  samples: *over_listed_dims
 
 # Deviations from a mean found beforehand: a mean of squares would cancel.
 - op: _mean_square_deviation(Tensor self, Tensor center, int[] dim, bool keepdim, float correction) -> Tensor
@@ -134,10 +142,25 @@
   samples: [{self: [3, 4], center: [3, 1], dim: [1], keepdim: false, correction: 1}]
 
 - op: var.correction(Tensor self, int[]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor
-  composite: wide_variance(self, dim, correction, keepdim).to(self.dtype())
+  composite: std::get<0>(wide_moments(self, dim, correction, keepdim)).to(self.dtype())
+  variants: [out]
   samples: &spread_samples
     - {self: [3, 4]}
     - {self: [3, 4, 2], dim: [0, 2], correction: 0, keepdim: true}
+
+# In C++ `unbiased` would take the number that was meant as a correction.
+- op: var.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> Tensor
+  composite: "self.var(dim, unbiased ? 1 : 0, keepdim)"
+  by_name_only: true
+  variants: [out]
+  out_overload: out
+  samples: [{self: [3, 4], dim: [1], unbiased: false}]
+
+- op: var_mean.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> (Tensor, Tensor)
+  composite: |
+    const auto [variance, mean] = wide_moments(self, dim, correction, keepdim);
+    return Pair(variance.to(self.dtype()), mean.view(variance.sizes()).to(self.dtype()));
+  samples: *spread_samples
 
 # Constant input has a standard deviation whose gradient is 0, not 0 / 0.
 - op: _root_of_variance(Tensor self) -> Tensor
@@ -148,12 +171,41 @@
   domain: {self: [0.2, 9]}
 
 - op: std.correction(Tensor self, int[]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor
-  composite: _root_of_variance(wide_variance(self, dim, correction, keepdim)).to(self.dtype())
+  composite: _root_of_variance(std::get<0>(wide_moments(self, dim, correction, keepdim))).to(self.dtype())
+  variants: [out]
   samples: *spread_samples
 
 - op: logsumexp(Tensor self, int[] dim, bool keepdim=False) -> Tensor
   composite: compose_logsumexp
+  variants: [out]
   samples: *over_dims
+
+- op: linalg_vector_norm(Tensor self, Scalar ord=2, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
+  composite: |
+    check_floating(self);
+    const DType wanted = dtype.value_or(self.dtype());
+    check<TypeError>(promote_types(self.dtype(), wanted) == wanted, "{} cannot hold {}", wanted, self.dtype());
+    return _vector_norm(self.to(wanted), ord.to<double>(), dim, keepdim);
+  variants: [out]
+  samples:
+    - {self: [3, 37], dim: [1]}
+    - {self: [2, 3, 2], ord: 1, dim: [0, 2], keepdim: true}
+    - {self: [5], ord: 0}
+    - {self: [2, 4], ord: 3.5}
+    - {self: [2, 4], ord: -1, dim: [0]}
+    - {self: [2, 0], dim: [1]}
+  bench: {self: [1024, 1024], dim: [1]}
+
+- op: _vector_norm(Tensor self, float ord, int[] dim, bool keepdim) -> Tensor
+  reduce: |
+    check(ord >= 0 || loop.count() > 0, "nothing has no norm of the order {}", ord);
+    if (ord == kInfinity || ord == -kInfinity) return ord > 0 ? loop.max(abs(self)) : loop.min(abs(self));
+    if (ord == 0) return loop.sum(where(self == 0, 0, 1));
+    return pow(loop.sum(ord == 2 ? self * self : pow(abs(self), ord)), 1 / ord);
+  accepts: floating
+  derivative:
+    self: norm_gradient(grad, self, result, ord, dim, keepdim)
+  samples: [{self: [3, 4], ord: .inf, dim: [1], keepdim: false}, {self: [3, 4], ord: -.inf, dim: [], keepdim: true}]
 
 - op: _cumsum(Tensor self, int dim) -> Tensor
   lower: lower_scan(lowering, self, dim, KR_COMBINE_SUM)

@@ -73,6 +73,20 @@
     self: grad * (1 + result * result)
   domain: {self: [-1.3, 1.3]}
 
+- op: asin(Tensor self) -> Tensor
+  map: atan2(self, sqrt((1 - self) * (1 + self)))
+  promote: floating
+  derivative:
+    self: grad / sqrt((1 - self) * (1 + self))
+  domain: {self: [-0.9, 0.9]}
+
+- op: acos(Tensor self) -> Tensor
+  map: atan2(sqrt((1 - self) * (1 + self)), self)
+  promote: floating
+  derivative:
+    self: -grad / sqrt((1 - self) * (1 + self))
+  domain: {self: [-0.9, 0.9]}
+
 - op: atan(Tensor self) -> Tensor
   map: atan2(self, 1)
   promote: floating
@@ -94,6 +108,55 @@
   derivative:
     self: -grad * (result * result)
   domain: {self: [0.5, 4]}
+
+# These two square e^(|x| / 2), since e^|x| overflows before they do.
+- op: sinh(Tensor self) -> Tensor
+  map: |
+    const Value rise = expm1(0.5 * abs(self));
+    const Value inverse = 1 / (rise + 1);
+    const Value difference = rise + where(rise < 1, rise * inverse, 1 - inverse);
+    return copysign(difference * (0.5 * (rise + 1 + inverse)), self);
+  promote: floating
+  derivative:
+    self: grad * cosh(self)
+
+- op: cosh(Tensor self) -> Tensor
+  map: |
+    const Value root = exp(0.5 * abs(self));
+    const Value half = 0.5 * root * root;
+    return half + 0.25 / half;
+  promote: floating
+  derivative:
+    self: grad * sinh(self)
+
+# Far from 0 these two are log(2 |x|), and the square would overflow.
+- op: asinh(Tensor self) -> Tensor
+  map: |
+    const Value size = abs(self);
+    const Value is_far = size > 0x1p28;
+    const Value near = size + size * size / (1 + sqrt(1 + size * size));
+    return copysign(log1p(where(is_far, size - 1, near)) + where(is_far, kLn2, 0), self);
+  promote: floating
+  derivative:
+    self: grad / sqrt(self * self + 1)
+
+- op: acosh(Tensor self) -> Tensor
+  map: |
+    const Value excess = self - 1;
+    const Value is_far = self > 0x1p28;
+    const Value near = excess + sqrt(excess * (abs(self) + 1));
+    return log1p(where(is_far, excess, near)) + where(is_far, kLn2, 0);
+  promote: floating
+  derivative:
+    self: grad / sqrt((self - 1) * (self + 1))
+  domain: {self: [1.2, 9]}
+
+- op: atanh(Tensor self) -> Tensor
+  map: copysign(0.5 * log1p(2 * abs(self) / (1 - abs(self))), self)
+  promote: floating
+  derivative:
+    self: grad / ((1 - self) * (1 + self))
+  domain: {self: [-0.9, 0.9]}
 
 - op: tanh(Tensor self) -> Tensor
   map: tanh(self)

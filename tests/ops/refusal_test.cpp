@@ -35,7 +35,7 @@ TEST(Refusal, DTypes) {
   const Tensor x = ones({2, 2});
   EXPECT_THROW(x.mm(x.to(float64)), TypeError);
   EXPECT_REFUSED(x.mm(x.to(float64)), "mm: the dtypes float32 and float64 differ");
-  EXPECT_REFUSED(x.gather(0, x), "gather: the index must be int64, not float32");
+  EXPECT_REFUSED(x.gather(0, x), "gather: the index must be int64 or int32, not float32");
   EXPECT_REFUSED(where(x, x, x), "where.self: the mask or condition must be bool");
   EXPECT_REFUSED(x.to(int64).softmax(0), "softmax.int: takes floating dtypes, not int64");
 }

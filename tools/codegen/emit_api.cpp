@@ -33,6 +33,17 @@ Parameters cpp_parameters(const Entry& entry) {
   return parameters;
 }
 
+/// Drops the first default if an earlier overload already takes just the parameters before it.
+void keep_unambiguous(const std::string& name, Parameters& parameters, Names& shortest_calls) {
+  const auto first_default = std::ranges::find_if(
+      parameters, [](const Parameter& parameter) { return parameter.default_value.has_value(); });
+  std::string call = name;
+  for (auto each = parameters.begin(); each != first_default; ++each)
+    call += " " + value_type(*each);
+  if (!shortest_calls.insert(call).second && first_default != parameters.end())
+    first_default->default_value.reset();
+}
+
 std::string parameter_list(const Parameters& parameters, bool with_defaults) {
   std::vector<std::string> parts(parameters.size());
   for (std::size_t i = parameters.size(); i-- > 0;) {
@@ -70,11 +81,13 @@ void emit_api(const std::vector<Entry>& entries, Files& files) {
   std::string& functions = files["ops/include/keyrail/ops/functions.hpp"];
   std::string& methods = files["ops/include/keyrail/ops/methods.inc"];
   functions += "#pragma once\n\n#include <keyrail/ops/tensor.hpp>\n\nnamespace keyrail {\n\n";
+  Names shortest_calls;
   for (const Entry& entry : entries) {
-    if (entry.form == Form::kGradient) continue;
+    if (entry.form == Form::kGradient || entry.by_name_only) continue;
     const std::string name = function_name(entry);
     const std::string returns = return_type(entry.schema);
     Parameters parameters = cpp_parameters(entry);
+    keep_unambiguous(name, parameters, shortest_calls);
     std::string& source = files[ops_source(entry)];
     functions += fmt::format("{} {}({});\n", returns, name, parameter_list(parameters, true));
     source += fmt::format("{} keyrail::{}({}) {{ {} }}\n", returns, name,

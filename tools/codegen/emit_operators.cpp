@@ -55,6 +55,11 @@ std::string formula_lowering(const Entry& entry) {
   if (entry.form == Form::kGradient) {
     text += fmt::format("  loop.reduce_to({});\n", lowering_argument(entry, "input_sizes"));
   } else if (entry.kind == Kind::kReduce) {
+    if (!entry.empty_dim_reduces) {
+      text += fmt::format(
+          "  if (const Arg& dim = lowering.args()[{}]; dim.is_none() || !dim.ints().empty())\n",
+          entry.position_of("dim"));
+    }
     text += fmt::format("  loop.reduce_over({}, {});\n",
                         entry.find("dim") ? lowering_argument(entry, "dim") : "{}",
                         entry.find("keepdim") ? lowering_argument(entry, "keepdim") : "false");

@@ -13,13 +13,31 @@ namespace {
 
 using Kind = Entry::Kind;
 
-const std::vector<std::string> kKeys = {
-    "op",          "view",         "map",          "reduce",
-    "lower",       "composite",    "shape",        "crosses_devices",
-    "promote",     "accepts",      "result",       "coefficients",
-    "unconverted", "selects_code", "derivative",   "fuse_derivative",
-    "variants",    "with_scalar",  "out_overload", "samples",
-    "domain",      "bench",        "zero_dim"};
+const std::vector<std::string> kKeys = {"op",
+                                        "view",
+                                        "map",
+                                        "reduce",
+                                        "lower",
+                                        "composite",
+                                        "shape",
+                                        "crosses_devices",
+                                        "promote",
+                                        "accepts",
+                                        "result",
+                                        "coefficients",
+                                        "unconverted",
+                                        "selects_code",
+                                        "derivative",
+                                        "fuse_derivative",
+                                        "variants",
+                                        "with_scalar",
+                                        "out_overload",
+                                        "samples",
+                                        "domain",
+                                        "bench",
+                                        "zero_dim",
+                                        "by_name_only",
+                                        "empty_dim_reduces"};
 
 Names read_names(const YAML::Node& node) {
   if (!node) return {};
@@ -41,6 +59,7 @@ void read_definition(const YAML::Node& node, Entry& entry) {
   entry.composite = node["composite"].as<std::string>("");
   entry.shape = node["shape"].as<std::string>("");
   entry.crosses_devices = node["crosses_devices"] && node["crosses_devices"].as<bool>();
+  entry.empty_dim_reduces = !node["empty_dim_reduces"] || node["empty_dim_reduces"].as<bool>();
 }
 
 void read_derivative(const YAML::Node& node, Entry& entry) {
@@ -107,6 +126,7 @@ void read_entry(const YAML::Node& node, Entry& entry) {
   entry.selects_code = read_names(node["selects_code"]);
   read_derivative(node, entry);
   entry.variants = node["variants"] ? read_names(node["variants"]) : default_variants(entry);
+  entry.by_name_only = node["by_name_only"] && node["by_name_only"].as<bool>();
   entry.out_overload = node["out_overload"].as<std::string>("");
   if (node["with_scalar"])
     entry.with_scalar = node["with_scalar"].as<decltype(entry.with_scalar)>();

@@ -33,6 +33,7 @@ struct Entry {
   std::string composite;
   std::string shape;
   bool crosses_devices = false;
+  bool empty_dim_reduces = true;
 
   std::string promote;
   std::string accepts;
@@ -48,6 +49,7 @@ struct Entry {
   std::vector<Formula> derivative;
 
   Names variants;
+  bool by_name_only = false;
   std::string out_overload;                        ///< where ATen's name breaks the pattern
   std::map<std::string, std::string> with_scalar;  ///< new operator -> the parameter that changes
   std::string test_data;                           ///< the keys that only tests read, as YAML

@@ -26,10 +26,13 @@ void check_parameter(const Entry& entry, std::string_view key, const std::string
 void check_definition(const Entry& entry) {
   check(!entry.definition.empty() || !entry.composite.empty(),
         "needs one of 'view', 'map', 'reduce', 'lower' and 'composite'");
-  check(entry.definition.empty() || entry.composite.empty() || entry.crosses_devices,
+  check(entry.definition.empty() || entry.composite.empty() || entry.crosses_devices ||
+            entry.kind == Kind::kLower,
         "'composite' is a second definition");
   check(!entry.crosses_devices || !entry.composite.empty(), "'crosses_devices' needs 'composite'");
   check(entry.shape.empty() || entry.kind == Kind::kComposite, "only a composite takes 'shape'");
+  check(entry.empty_dim_reduces || (entry.kind == Kind::kReduce && entry.find("dim")),
+        "only a 'reduce' over 'dim' takes 'empty_dim_reduces'");
 
   const Schema& schema = entry.schema;
   const bool aliases = !schema.parameters.empty() && schema.parameters[0].aliased;
@@ -51,7 +54,7 @@ void check_rule(const Entry& entry) {
   const bool has_rule = !(entry.promote + entry.accepts + entry.result).empty() ||
                         !entry.coefficients.empty() || !entry.unconverted.empty();
   check(entry.is_formula() || !has_rule, "only 'map' and 'reduce' take a promotion rule");
-  check_choice("promote", entry.promote, {"common", "floating", "accumulate", "first"});
+  check_choice("promote", entry.promote, {"common", "floating", "numeric", "accumulate", "first"});
   check_choice("accepts", entry.accepts, {"all", "numeric", "floating", "integral"});
   check_choice("result", entry.result, {"bool", "int64"});
   check(entry.promote != "floating" || entry.accepts != "integral",

@@ -5,6 +5,7 @@
 #include <keyrail/ops/arithmetic.hpp>
 #include <keyrail/ops/functions.hpp>
 #include <keyrail/ops/host_data.hpp>
+#include <keyrail/ops/indexing.hpp>
 #include <keyrail/ops/tensor.hpp>
 #include <string>
 

@@ -12,6 +12,7 @@
 
 namespace keyrail {
 
+class Index;
 class Tensor;
 using TensorList = Span<Tensor>;
 
@@ -71,6 +72,11 @@ class Tensor : public TensorHandle {
   }
 
   Tensor operator[](int64_t index) const { return select(0, index); }
+
+  /// `get_items` and `set_items` of <keyrail/ops/indexing.hpp>: `x.set({0, Slice{1, 3}, mask}, 0)`.
+  Tensor get(Span<Index> subscripts) const;
+  void set(Span<Index> subscripts, const Tensor& value) const;
+  void set(Span<Index> subscripts, Scalar value) const;
 
   /// The same elements, without history.
   Tensor detach() const { return Tensor(impl().alias()); }

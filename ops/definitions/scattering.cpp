@@ -1,0 +1,95 @@
+// Scatters that are built on the primitive.
+#include <limits>
+
+#include "generated/definitions.hpp"
+
+namespace keyrail {
+namespace {
+
+kr_combiner combiner_named(std::string_view reduce) {
+  if (reduce == "sum" || reduce == "mean") return KR_COMBINE_SUM;
+  if (reduce == "prod") return KR_COMBINE_PRODUCT;
+  check(reduce == "amin" || reduce == "amax",
+        "'reduce' must be 'sum', 'prod', 'mean', 'amax' or 'amin', not '{}'", reduce);
+  return reduce == "amin" ? KR_COMBINE_MIN : KR_COMBINE_MAX;
+}
+
+/// The element that `combiner` passes over.
+Scalar identity_of(kr_combiner combiner, DType dtype) {
+  if (combiner <= KR_COMBINE_PRODUCT) return combiner == KR_COMBINE_SUM ? 0 : 1;
+  return visit_dtype(dtype, [&]<class T>(T) -> Scalar {
+    if constexpr (std::is_integral_v<T>) {
+      using Limits = std::numeric_limits<T>;
+      return combiner == KR_COMBINE_MIN ? Limits::max() : Limits::min();
+    }
+    return (combiner == KR_COMBINE_MIN ? 1 : -1) * std::numeric_limits<double>::infinity();
+  });
+}
+
+/// `index` in the shape of `source`, which holds one slice of `self` for each position.
+Tensor index_of_slices(const Tensor& self, int64_t dim, const Tensor& index, const Tensor& source) {
+  Tensor positions = index_along(self, dim, index);
+  // A lone number may stand for a vector of one, and the reverse.
+  if (source.dim() <= 1 && positions.dim() <= 1 && source.numel() == positions.numel())
+    return positions;
+  check_shape(source, "source", positions.sizes());
+  return positions;
+}
+
+Tensor replace_part(const Tensor& self, const Tensor& src, auto part_of) {
+  check_shape(src, "src", part_of(self).sizes());
+  Tensor result = self.clone();
+  part_of(result).copy_(src);
+  return result;
+}
+
+}  // namespace
+
+void compose_index_add(const Tensor& self, int64_t dim, const Tensor& index, const Tensor& source,
+                       Scalar alpha) {
+  check_same_dtype(self, source);
+  if (!self.is_floating_point()) alpha = as_element(alpha, self.dtype());
+  self.scatter_add_(dim, index_of_slices(self, dim, index, source),
+                    alpha == 1 ? source : source * alpha);
+}
+
+void compose_index_copy(const Tensor& self, int64_t dim, const Tensor& index,
+                        const Tensor& source) {
+  self.scatter_(dim, index_of_slices(self, dim, index, source), source);
+}
+
+void lower_scatter_combine(Lowering& lowering, const Place& self, int64_t dim, const Place& index,
+                           const Place& src, std::string_view reduce) {
+  lower_scatter(lowering, self, dim, index, src, combiner_named(reduce));
+}
+
+void compose_scatter_reduce(const Tensor& self, int64_t dim, const Tensor& index, const Tensor& src,
+                            std::string_view reduce, bool include_self) {
+  const kr_combiner combiner = combiner_named(reduce);
+  const bool is_mean = reduce == "mean";
+  check<TypeError>(!is_mean || self.dtype() != bool_, "bool has no mean");
+  // The source must be read as it was, even if it is a part of `self`.
+  const bool is_aliased = src.impl().storage.get() == self.impl().storage.get();
+  const Tensor source = is_aliased && !include_self ? src.clone() : src;
+  if (!include_self) self.scatter_(dim, index, identity_of(combiner, self.dtype()));
+  combiner == KR_COMBINE_SUM ? self.scatter_add_(dim, index, source)
+                             : _scatter_combine_(self, dim, index, source, reduce);
+  if (!is_mean) return;
+  const Tensor counts = full_like(self, include_self ? 1 : 0, int32);
+  counts.scatter_add_(dim, index, ones({}, int32, self.device()).expand(index.sizes()));
+  self.is_floating_point() ? self.div_(counts.clamp_min_(1))
+                           : self.floor_divide_(counts.clamp_min_(1));
+}
+
+Tensor compose_select_scatter(const Tensor& self, const Tensor& src, int64_t dim, int64_t index) {
+  return replace_part(self, src, [&](const Tensor& whole) { return whole.select(dim, index); });
+}
+
+Tensor compose_slice_scatter(const Tensor& self, const Tensor& src, int64_t dim,
+                             std::optional<int64_t> start, std::optional<int64_t> end,
+                             int64_t step) {
+  return replace_part(self, src,
+                      [&](const Tensor& whole) { return whole.slice(dim, start, end, step); });
+}
+
+}  // namespace keyrail
