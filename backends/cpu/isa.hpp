@@ -18,15 +18,23 @@ struct Folds {
   Fold each_column;
 };
 
+/// A function of two flags, at 2 * first + second.
+using TruthTable = std::array<std::uint8_t, 4>;
+
 struct Isa {
   const char* name;
 
   /// The loop for an instruction that computes, or null. `argument` is the type of its value a.
   Step::Run (*operation)(kr_opcode opcode, kr_dtype type, kr_dtype argument);
+  /// The loop for `comparison`(in[0], in[1]) ? in[2] : in[3], all as wide as `type`.
+  Step::Run (*select_by)(kr_opcode comparison, kr_dtype type);
   /// The loops that bring a tile of elements into a register, and back.
   Step::Run (*load)(kr_dtype dtype);
   Step::Run (*store)(kr_dtype dtype);
+  Step::Run load_index;
   Folds (*folds)(kr_combiner combiner, kr_dtype type);
+  void (*combine_flags)(TruthTable table, const std::uint8_t* first, const std::uint8_t* second,
+                        std::uint8_t* out, int64_t count);
 
   void (*multiply_floats)(const Product<float>& product);
   void (*multiply_doubles)(const Product<double>& product);

@@ -2,28 +2,29 @@
 #pragma once
 
 #include <algorithm>
+#include <cstring>
 #include <keyrail/sdk/error.hpp>
 #include <string>
-#include <vector>
 
 #include "interpreter/step.hpp"
 
 namespace keyrail::cpu {
 
-inline void load_index(const Step& step, const Frame& frame) {
-  auto* out = frame.at<int64_t>(step.out);
-  const int64_t columns = frame.columns;
-  const int64_t stride = step.column_stride;
-  for (int64_t row = 0; row < frame.rows; ++row, out += columns) {
-    const int64_t first = frame.cursors[step.in[0].cursor] + row * step.row_stride;
-    for (int64_t column = 0; column < columns; ++column) out[column] = first + column * stride;
-  }
+/// Whether a NEXT would leave its variable as it is. Its `immediate` is the size of an element.
+inline bool is_settled(const Step& update, const Frame& frame) {
+  return update.in[0].mask != 0 &&
+         std::memcmp(frame.at<void>(update.out), frame.at<void>(update.in[0]),
+                     frame.count * update.immediate.integer) == 0;
 }
 
+/// After a round that changes no variable, no later one would.
 inline void repeat(const Step& step, const Frame& frame) {
-  const auto& body = *static_cast<const std::vector<Step>*>(step.detail);
+  const auto& [steps, updates] = *static_cast<const LoopBody*>(step.detail);
   for (int64_t round = 0; round < step.immediate.integer; ++round) {
-    for (const Step& inner : body) inner.run(inner, frame);
+    for (const Step& inner : steps) inner.run(inner, frame);
+    if (std::ranges::all_of(updates, [&](const Step& each) { return is_settled(each, frame); }))
+      return;
+    for (const Step& update : updates) update.run(update, frame);
   }
 }
 

@@ -104,7 +104,7 @@ class Routine {
   int64_t cost_ = 0;
   Tiling tiling_;
   std::vector<Accumulated> accumulated_;
-  std::list<std::vector<Step>> loop_bodies_;  // in lists, as steps point at them
+  std::list<LoopBody> loop_bodies_;  // in lists, as steps point at them
   std::list<std::string> messages_;
 };
 

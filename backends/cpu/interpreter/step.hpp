@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <keyrail/sdk/dtype.hpp>
 #include <type_traits>
+#include <vector>
 
 #include "walk.hpp"
 
@@ -62,11 +63,16 @@ struct Step {
 
   Run run = nullptr;
   Place out;
-  std::array<Place, 3> in;
+  std::array<Place, 4> in;
   int64_t row_stride = 0;  // of the operand that is loaded or stored
   int64_t column_stride = 0;
   kr_scalar immediate{};
   const void* detail = nullptr;  // the body of a REPEAT, the message of a CHECK
+};
+
+struct LoopBody {
+  std::vector<Step> steps;
+  std::vector<Step> updates;  // its NEXT instructions
 };
 
 }  // namespace keyrail::cpu

@@ -20,8 +20,6 @@ int64_t cost_of(kr_opcode opcode) {
   return opcode == KR_OP_DIV || opcode == KR_OP_REM || opcode == KR_OP_SQRT ? 4 : 1;
 }
 
-std::array<int, 3> arguments_of(const kr_instruction& each) { return {each.a, each.b, each.c}; }
-
 }  // namespace
 
 Translator::Translator(const Program& program, const Space& space, Routine& routine)
@@ -41,6 +39,7 @@ Translator::Translator(const Program& program, const Space& space, Routine& rout
     sink.a = size() - 1;
   }
   for (const kr_instruction& sink : sinks) append(sink, false);
+  absorb_comparisons();
 }
 
 int64_t Translator::translate() {
@@ -54,6 +53,30 @@ int64_t Translator::translate() {
   place_in_outputs();
   for (int index = 0; index < size(); ++index) emit(index);
   return tile_bytes_;
+}
+
+std::array<int, 4> Translator::arguments_of(const kr_instruction& each) const {
+  if (each.a < 0 || !values_[each.a].absorbed) return {each.a, each.b, each.c, -1};
+  return {code_[each.a].a, code_[each.a].b, each.b, each.c};
+}
+
+// A comparison that only selects among values as wide as its own needs no step and no register.
+void Translator::absorb_comparisons() {
+  const auto width = [&](int value) { return sdk::size_of(register_type(code_[value].type)); };
+  const auto is_variable = [&](int value) { return code_[value].opcode == KR_OP_CARRY; };
+  for (int index = 0; index < size(); ++index) {
+    const kr_instruction& each = code_[index];
+    for (const int value : {each.b, each.c}) {
+      if (value >= 0) values_[value].absorbed = false;
+    }
+    if (each.a >= 0 && values_[each.a].absorbed)
+      values_[each.a].absorbed =
+          each.opcode == KR_OP_SELECT && width(index) == width(code_[each.a].a);
+    // A variable may have changed by the time of the selection.
+    values_[index].absorbed = each.opcode >= KR_OP_EQ && each.opcode <= KR_OP_LE &&
+                              !values_[index].uniform && !is_variable(each.a) &&
+                              !is_variable(each.b);
+  }
 }
 
 bool Translator::is_uniform(const kr_instruction& instruction) const {
@@ -163,8 +186,8 @@ Step Translator::make_step(int index) {
   Step step;
   step.out = values_[index].place;
   step.immediate = instruction.immediate;
-  const std::array<int, 3> arguments = arguments_of(instruction);
-  for (int i = 0; i < 3; ++i) {
+  const std::array<int, 4> arguments = arguments_of(instruction);
+  for (int i = 0; i < 4; ++i) {
     if (arguments[i] >= 0) step.in[i] = values_[arguments[i]].place;
   }
   const auto operand = [&](Place& place) -> const Operand& {
@@ -180,13 +203,18 @@ Step Translator::make_step(int index) {
   switch (instruction.opcode) {
     case KR_OP_LOAD: {
       const Operand& source = operand(step.in[0]);
-      step.run = source.role == KR_ROLE_INDEX ? load_index : isa().load(source.dtype);
+      step.run = source.role == KR_ROLE_INDEX ? isa().load_index : isa().load(source.dtype);
       break;
     }
     case KR_OP_STORE: step.run = isa().store(operand(step.out).dtype); break;
     case KR_OP_SCALAR:
       step.immediate.integer = instruction.slot;
       step.run = isa().operation(KR_OP_SCALAR, instruction.type, argument);
+      break;
+    case KR_OP_SELECT:
+      step.run = values_[instruction.a].absorbed
+                     ? isa().select_by(code_[instruction.a].opcode, code_[arguments[0]].type)
+                     : isa().operation(KR_OP_SELECT, instruction.type, argument);
       break;
     case KR_OP_CHECK:
       step.detail = &routine_.messages_.emplace_back(messages_[instruction.slot]);
@@ -196,7 +224,10 @@ Step Translator::make_step(int index) {
       step.detail = &routine_.loop_bodies_.emplace_back();
       step.run = repeat;
       break;
-    case KR_OP_NEXT: step.out = std::exchange(step.in[0], step.in[1]); [[fallthrough]];
+    case KR_OP_NEXT:
+      step.out = std::exchange(step.in[0], step.in[1]);
+      step.immediate.integer = sdk::size_of(register_type(argument));
+      [[fallthrough]];
     case KR_OP_CARRY: step.run = isa().operation(KR_OP_CAST, argument, argument); break;
     default: step.run = isa().operation(instruction.opcode, instruction.type, argument);
   }
@@ -208,6 +239,7 @@ Step Translator::make_step(int index) {
 void Translator::emit(int index) {
   const kr_instruction& instruction = code_[index];
   const Value& value = values_[index];
+  if (value.absorbed) return;
   // A result may take its argument's register: they are equally wide, or it would not fit.
   release_registers(index);
   if (defines_value(instruction.opcode) && !value.in_operand) place_in_register(index);
@@ -231,9 +263,10 @@ void Translator::emit(int index) {
       return;
     default: break;
   }
+  if (instruction.opcode == KR_OP_NEXT) steps_ = &routine_.loop_bodies_.back().updates;
   (value.uniform ? routine_.uniform_steps_ : *steps_).push_back(make_step(index));
   if (instruction.opcode == KR_OP_REPEAT) {
-    steps_ = &routine_.loop_bodies_.back();
+    steps_ = &routine_.loop_bodies_.back().steps;
     repeats_ = instruction.immediate.integer;
   }
 }

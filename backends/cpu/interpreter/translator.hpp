@@ -19,17 +19,20 @@ class Translator {
   struct Value {
     bool uniform = false;
     bool in_operand = false;  // its place is an operand's own memory
+    bool absorbed = false;    // a comparison that the steps of its SELECTs make themselves
     int last_use = -1;
     Place place;
   };
 
   int size() const { return static_cast<int>(code_.size()); }
+  std::array<int, 4> arguments_of(const kr_instruction& each) const;
   bool is_uniform(const kr_instruction& instruction) const;
   bool is_usable_in_place(int slot) const;
   bool needs_copy(const kr_instruction& sink, int stores) const;
   int64_t register_bytes(int value) const;
 
   void append(const kr_instruction& instruction, bool uniform);
+  void absorb_comparisons();
   void find_last_uses();
   void place_in_outputs();
   void place_in_register(int value);

@@ -54,7 +54,8 @@ template <class T>
 
 template <class T>
 void copy_matrix(Matrix<T> to, Matrix<const T> from, int64_t rows, int64_t columns) {
-  if (columns == 1 || (to.column_stride != 1 && to.row_stride == 1 && rows > 1)) {
+  const bool repeats_few = from.column_stride == 0 && columns <= 4 && rows > columns;
+  if (columns == 1 || repeats_few || (to.column_stride != 1 && to.row_stride == 1 && rows > 1)) {
     to = to.transposed();
     from = from.transposed();
     std::swap(rows, columns);
@@ -72,11 +73,22 @@ void copy_matrix(Matrix<T> to, Matrix<const T> from, int64_t rows, int64_t colum
     fill_rows([](const T* source, int64_t j, auto lanes) { return lanes.load(source + j); });
   } else if (to.column_stride == 1 && from.column_stride == 0) {
     fill_rows([](const T* source, int64_t /*j*/, auto /*lanes*/) { return splat(*source); });
+  } else if (to.column_stride == 1 && from.column_stride == -1) {
+    fill_rows([](const T* source, int64_t j, auto lanes) {
+      if constexpr (std::is_same_v<decltype(lanes), Whole<T>>) {
+        return hn::Reverse(Tag<T>(), lanes.load(source - j - (kLanes<T> - 1)));
+      } else {
+        std::array<T, kLanes<T>> rest{};
+        for (int64_t k = 0; k < lanes.count(); ++k) rest[k] = source[-j - k];
+        return Whole<T>().load(rest.data());
+      }
+    });
   } else if (to.column_stride == 1 && from.row_stride == 1 &&
              rows * columns >= 4 * (rows + columns)) {
     copy_transposed(to, from, rows, columns);
   } else {
     for (int64_t i = 0; i < rows; ++i) {
+#pragma GCC unroll 4
       for (int64_t j = 0; j < columns; ++j) to(i, j) = from(i, j);
     }
   }

@@ -1,6 +1,6 @@
 // Steps for arithmetic and mathematical functions on floats.
+#include "simd/logarithm.hpp"
 #include "simd/loops.hpp"
-#include "simd/math.hpp"
 
 namespace keyrail::cpu::KEYRAIL_ISA {
 namespace {
@@ -57,15 +57,15 @@ Step::Run operation_on(kr_opcode opcode) {
     case KR_OP_ROUND: return step<T>([](V a) { return library::rint(a); });
     case KR_OP_SQRT: return step<T>([](V a) { return hn::Sqrt(a); });
     case KR_OP_EXP: return step<T>([](V a) { return exp(a); });
-    case KR_OP_EXPM1: return step<T>([](V a) { return library::expm1(a); });
-    case KR_OP_LOG: return step<T>([](V a) { return library::log(a); });
-    case KR_OP_LOG1P: return step<T>([](V a) { return library::log1p(a); });
+    case KR_OP_EXPM1: return step<T>([](V a) { return expm1(a); });
+    case KR_OP_LOG: return step<T>([](V a) { return log(a); });
+    case KR_OP_LOG1P: return step<T>([](V a) { return log1p(a); });
     case KR_OP_SIN: return step<T>([](V a) { return sin(a); });
     case KR_OP_COS: return step<T>([](V a) { return cos(a); });
     case KR_OP_TANH: return step<T>([](V a) { return tanh(a); });
     case KR_OP_ERF: return step<T>([](V a) { return erf(a); });
-    case KR_OP_POW: return step<T>([](V a, V b) { return library::pow(a, b); });
-    case KR_OP_ATAN2: return step<T>([](V a, V b) { return library::atan2(a, b); });
+    case KR_OP_POW: return step<T>([](V a, V b) { return pow(a, b); });
+    case KR_OP_ATAN2: return step<T>([](V a, V b) { return atan2(a, b); });
     default: return nullptr;
   }
 }

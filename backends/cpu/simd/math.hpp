@@ -3,6 +3,7 @@
 #pragma once
 
 #include <limits>
+#include <numbers>
 
 #include "simd/library.hpp"
 
@@ -13,13 +14,22 @@ template <class V>
 inline constexpr bool kHasOwnMath = std::is_same_v<V, Floats>&& HWY_NATIVE_FMA&& kLanes<float> > 1;
 
 /// c0 + c1 x + c2 x^2 + ...
-template <class... Higher>
-HWY_INLINE Floats polynomial(Floats x, float c0, Higher... higher) {
+template <class V, class... Higher>
+HWY_INLINE V polynomial(V x, Lane<V> c0, Higher... higher) {
   if constexpr (sizeof...(higher) == 0) {
     return splat(c0);
   } else {
     return hn::MulAdd(polynomial(x, higher...), x, splat(c0));
   }
+}
+
+/// `result` in the `usual` lanes. In the others it is `fallback()`, which is seldom needed.
+template <class Mask, class V, class Fallback>
+HWY_INLINE V where_usual(Mask usual, V result, const Fallback& fallback) {
+  if (hn::AllTrue(Tag<float>(), usual)) [[likely]] {
+    return result;
+  }
+  return hn::IfThenElse(usual, result, fallback());
 }
 
 /// Adding this rounds to an integer, and leaves that integer in the low bits.
@@ -49,11 +59,20 @@ HWY_INLINE Floats at_most(Floats x, float bound) {
   return hn::IfThenElse(hn::Gt(x, splat(bound)), splat(bound), x);
 }
 
+/// x as n ln 2 + r, for a whole n and the least r.
+struct Doublings {
+  HWY_INLINE explicit Doublings(Floats x)
+      : n(hn::Sub(hn::MulAdd(x, splat(0x1.715476p0F), splat(kRounder)), splat(kRounder))),
+        r(hn::NegMulAdd(n, splat(-0x1.05c61p-29F),  // ln 2, in two parts
+                        hn::NegMulAdd(n, splat(0x1.62e43p-1F), x))) {}
+
+  Floats n;
+  Floats r;
+};
+
 /// e^x for |x| < 170.
 HWY_INLINE Floats bounded_exp(Floats x) {
-  const Floats n = hn::Sub(hn::MulAdd(x, splat(0x1.715476p0F), splat(kRounder)), splat(kRounder));
-  Floats r = hn::NegMulAdd(n, splat(0x1.62e43p-1F), x);  // ln 2, in two parts
-  r = hn::NegMulAdd(n, splat(-0x1.05c61p-29F), r);
+  const auto [n, r] = Doublings(x);
   return scale_by_power_of_two(polynomial(r, 1.0F, 1.0F, 0.49999994F, 0.166665211F, 0.0416682623F,
                                           0.0083686728F, 0.00138209946F),
                                n);
@@ -67,6 +86,22 @@ HWY_INLINE V exp(V x) {
     // Masked scores are common, and a product that underflows is slow: give those lanes e^0.
     const auto vanishes = hn::Lt(x, splat(-104.0F));
     return hn::IfThenZeroElse(vanishes, bounded_exp(hn::IfThenZeroElse(vanishes, at_most(x, 89))));
+  }
+}
+
+template <class V>
+HWY_INLINE V expm1(V x) {
+  if constexpr (!kHasOwnMath<V>) {
+    return library::expm1(x);
+  } else {
+    const auto [n, r] = Doublings(hn::Max(x, splat(-30.0F)));
+    const V series =
+        polynomial(r, 0.49999997F, 0.166665435F, 0.0416672006F, 0.00836653821F, 0.00138825178F);
+    const V power = scale_by_power_of_two(splat(1.0F), n);
+    const V result =
+        hn::MulAdd(power, hn::MulAdd(hn::Mul(r, r), series, r), hn::Sub(power, splat(1.0F)));
+    return where_usual(hn::Lt(x, splat(88.0F)), hn::CopySign(result, x),
+                       [&] { return library::expm1(x); });
   }
 }
 
@@ -125,11 +160,7 @@ HWY_INLINE V shifted_sine(V x, const Fallback& fallback) {
         polynomial(square, -0.166666597F, 0.00833306648F, -0.000198094407F, 2.60514048e-06F);
     V result = hn::Xor(hn::MulAdd(hn::Mul(series, square), r, r), shift_bits<31>(rounded));
     if constexpr (kQuarters == 0) result = hn::Xor(result, hn::Xor(a, x));
-    const auto large = hn::Gt(a, splat(16384.0F));
-    if (hn::AllFalse(Tag<float>(), large)) [[likely]] {
-      return result;
-    }
-    return hn::IfThenElse(large, fallback(x), result);
+    return where_usual(hn::Le(a, splat(16384.0F)), result, [&] { return fallback(x); });
   }
 }
 
@@ -141,6 +172,28 @@ HWY_INLINE V sin(V x) {
 template <class V>
 HWY_INLINE V cos(V x) {
   return shifted_sine<1>(x, [](V large) { return library::cos(large); });
+}
+
+template <class V>
+HWY_INLINE V atan2(V y, V x) {
+  if constexpr (!kHasOwnMath<V>) {
+    return library::atan2(y, x);
+  } else {
+    constexpr float kPi = std::numbers::pi_v<float>;
+    const V rise = hn::Abs(y);
+    const V run = hn::Abs(x);
+    const auto is_steep = hn::Gt(rise, run);
+    const V slope =
+        hn::Div(hn::IfThenElse(is_steep, run, rise), hn::IfThenElse(is_steep, rise, run));
+    const V square = hn::Mul(slope, slope);
+    const V series = polynomial(square, -0.333331525F, 0.199937731F, -0.142110556F, 0.106660046F,
+                                -0.0755221397F, 0.0432118513F, -0.0163679235F, 0.00292069116F);
+    V angle = hn::MulAdd(hn::Mul(series, square), slope, slope);
+    angle = hn::IfThenElse(is_steep, hn::Sub(splat(kPi / 2), angle), angle);
+    angle = hn::IfThenElse(hn::Lt(x, splat(0.0F)), hn::Sub(splat(kPi), angle), angle);
+    return where_usual(hn::Eq(slope, slope), hn::CopySignToAbs(angle, y),
+                       [&] { return library::atan2(y, x); });
+  }
 }
 
 /// Exact. While the quotient has bits to spare it is right or one too large, and a fused

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "simd/loops.hpp"
+#include "simd/vector.hpp"
 
 namespace keyrail::cpu::KEYRAIL_ISA {
 namespace {
@@ -15,26 +16,25 @@ using Flag = std::int32_t;
 template <class T>
 struct Argument {
   const T* data;
-  int64_t mask;
-
-  const T* at(int64_t i) const { return data + (i & mask); }
+  int64_t advance;  // from one run of kUniformCopies elements to the next
 };
 
 template <auto kFunction, class Out, class... In>
 [[gnu::always_inline]] inline void apply(Out* out, int64_t count, Argument<In>... in) {
-  int64_t i = 0;
-  for (; i + kUniformCopies <= count; i += kUniformCopies) {
+#pragma GCC unroll 2
+  for (; count >= kUniformCopies; count -= kUniformCopies, out += kUniformCopies) {
 #pragma omp simd
-    for (int64_t j = 0; j < kUniformCopies; ++j) out[i + j] = kFunction(in.at(i)[j]...);
+    for (int64_t j = 0; j < kUniformCopies; ++j) out[j] = kFunction(in.data[j]...);
+    ((in.data += in.advance), ...);
   }
-  for (; i < count; ++i) out[i] = kFunction(*in.at(i)...);
+  for (int64_t j = 0; j < count; ++j) out[j] = kFunction(in.data[j]...);
 }
 
 template <auto kFunction, class Out, class... In>
 void elementwise(const Step& step, const Frame& frame) {
   [&]<std::size_t... kI>(std::index_sequence<kI...>) {
     apply<kFunction>(frame.at<Out>(step.out), frame.count,
-                     Argument<In>{frame.at<In>(step.in[kI]), step.in[kI].mask}...);
+                     Argument<In>{frame.at<In>(step.in[kI]), kUniformCopies & step.in[kI].mask}...);
   }
   (std::index_sequence_for<In...>{});
 }
@@ -90,8 +90,30 @@ struct Formulas {
   static constexpr T kBits = 8 * sizeof(T);
 };
 
-std::uint32_t multiply_high(std::uint32_t a, std::uint32_t b) {
-  return static_cast<std::uint32_t>((std::uint64_t{a} * b) >> 32U);
+/// Compilers widen both factors first, which is several times slower.
+[[gnu::flatten]] void multiply_high(const Step& step, const Frame& frame) {
+  using Word = std::uint32_t;
+  const auto high_words = [](auto a, auto b) {
+    const hn::DFromV<decltype(a)> words;
+    if constexpr (hn::MaxLanes(words) == 1) {
+      return hn::Set(words,
+                     static_cast<Word>(std::uint64_t{hn::GetLane(a)} * hn::GetLane(b) >> 32U));
+    } else {
+      const auto odd_as_even = [&](auto lanes) {
+        return hn::BitCast(words, hn::ShiftRight<32>(hn::BitCast(Tag<std::uint64_t>(), lanes)));
+      };
+      return hn::OddEven(hn::BitCast(words, hn::MulEven(odd_as_even(a), odd_as_even(b))),
+                         odd_as_even(hn::MulEven(a, b)));
+    }
+  };
+  const Word* a = frame.at<Word>(step.in[0]);
+  const Word* b = frame.at<Word>(step.in[1]);
+  Word* out = frame.at<Word>(step.out);
+  const std::array<int64_t, 2> masks{step.in[0].mask, step.in[1].mask};
+  for_each_vector<Word>(frame.count, [&](int64_t i, auto lanes) {
+    lanes.store(high_words(lanes.load(a + (i & masks[0])), lanes.load(b + (i & masks[1]))),
+                out + i);
+  });
 }
 
 template <class T>
@@ -125,13 +147,18 @@ Step::Run integer_operation(kr_opcode opcode) {
     case KR_OP_NOT: return kStep<Unsigned::bit_not>;
     case KR_OP_SHL: return kStep<Unsigned::shift_left>;
     case KR_OP_SHR: return kStep<Unsigned::shift_right>;
-    case KR_OP_MULHI: return sizeof(T) == 4 ? kStep<multiply_high> : nullptr;
+    case KR_OP_MULHI: return sizeof(T) == 4 ? multiply_high : nullptr;
     default: return nullptr;
   }
 }
 
 template <class T>
 using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+
+template <class T, auto kCompare>
+Bits<T> select_where(T a, T b, Bits<T> yes, Bits<T> no) {
+  return kCompare(a, b) != 0 ? yes : no;
+}
 
 /// For instructions whose value a has the register type T.
 template <class T>
@@ -161,6 +188,27 @@ Step::Run operation_on(kr_opcode opcode, kr_dtype type) {
 Step::Run scalar_operation(kr_opcode opcode, kr_dtype type, kr_dtype argument) {
   if (opcode == KR_OP_NOT && type == KR_BOOL) return kStep<Formulas<Flag>::is_zero>;
   return visit_register(argument, [&]<class T>() { return operation_on<T>(opcode, type); });
+}
+
+Step::Run select_by(kr_opcode comparison, kr_dtype type) {
+  return visit_register(type, [&]<class T>() {
+    switch (comparison) {
+      case KR_OP_EQ: return kStep<select_where<T, Formulas<T>::equal>>;
+      case KR_OP_NE: return kStep<select_where<T, Formulas<T>::unequal>>;
+      case KR_OP_LT: return kStep<select_where<T, Formulas<T>::less>>;
+      default: return kStep<select_where<T, Formulas<T>::at_most>>;
+    }
+  });
+}
+
+void combine_flags(TruthTable table, const std::uint8_t* first, const std::uint8_t* second,
+                   std::uint8_t* out, int64_t count) {
+  const auto select = Formulas<std::uint8_t>::select;
+#pragma omp simd
+  for (int64_t i = 0; i < count; ++i) {
+    out[i] = select(first[i], select(second[i], table[3], table[2]),
+                    select(second[i], table[1], table[0]));
+  }
 }
 
 }  // namespace keyrail::cpu::KEYRAIL_ISA

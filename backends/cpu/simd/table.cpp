@@ -14,9 +14,12 @@ Step::Run find_operation(kr_opcode opcode, kr_dtype type, kr_dtype argument) {
 extern constinit const Isa kIsa{
     .name = KEYRAIL_ISA_NAME,
     .operation = find_operation,
+    .select_by = select_by,
     .load = load_step,
     .store = store_step,
+    .load_index = load_index,
     .folds = find_folds,
+    .combine_flags = combine_flags,
     .multiply_floats = multiply<float>,
     .multiply_doubles = multiply<double>,
     .softmax = softmax,

@@ -57,6 +57,20 @@ using Moved = std::conditional_t<std::is_same_v<T, std::int32_t>, float,
 
 }  // namespace
 
+void load_index(const Step& step, const Frame& frame) {
+  auto* out = frame.at<int64_t>(step.out);
+  const int64_t columns = frame.columns;
+  const int64_t stride = step.column_stride;
+  for (int64_t row = 0; row < frame.rows; ++row, out += columns) {
+    int64_t index = frame.cursors[step.in[0].cursor] + row * step.row_stride;
+#pragma omp simd linear(index : stride)
+    for (int64_t column = 0; column < columns; ++column) {
+      out[column] = index;
+      index += stride;
+    }
+  }
+}
+
 Step::Run load_step(kr_dtype dtype) {
   return sdk::visit_dtype(dtype, []<class T>() -> Step::Run { return load<Moved<T>>; });
 }

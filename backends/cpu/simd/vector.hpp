@@ -110,11 +110,15 @@ HWY_INLINE Lane<V> sum_of_lanes(V value) {
   return join_lanes(value, [](auto a, auto b) { return hn::Add(a, b); });
 }
 
-// The processor's own minimum and maximum drop a NaN in one of their arguments.
+// The processor's own minimum and maximum drop a NaN in one of their arguments: on x86, the first.
+inline constexpr bool kKeepsSecondNan = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2;
+
 template <class V>
 HWY_INLINE V minimum(V a, V b) {
   if constexpr (!hwy::IsFloat<Lane<V>>()) {
     return hn::Min(a, b);
+  } else if constexpr (kKeepsSecondNan) {
+    return hn::IfThenElse(hn::IsNaN(a), a, hn::Min(a, b));
   } else {
     return hn::IfThenElse(hn::Or(hn::Lt(a, b), hn::IsNaN(a)), a, b);
   }
@@ -124,6 +128,8 @@ template <class V>
 HWY_INLINE V maximum(V a, V b) {
   if constexpr (!hwy::IsFloat<Lane<V>>()) {
     return hn::Max(a, b);
+  } else if constexpr (kKeepsSecondNan) {
+    return hn::IfThenElse(hn::IsNaN(a), a, hn::Max(a, b));
   } else {
     return hn::IfThenElse(hn::Or(hn::Gt(a, b), hn::IsNaN(a)), a, b);
   }
