@@ -41,6 +41,7 @@ Tensor as_strided_gradient(const Tensor& grad, const Tensor& self, IntList size,
 Tensor split_gradient(TensorList grads, IntList sizes, IntList split_sizes, int64_t dim);
 Tensor unbind_gradient(TensorList grads, int64_t dim);
 Tensors cat_gradient(const Tensor& grad, TensorList tensors, int64_t dim);
+Tensor glu_gradient(const Tensor& grad, const Tensor& self, int64_t dim, bool is_recorded);
 Dims inverse_permutation(IntList dims);
 Dims negated(IntList values);
 
@@ -63,16 +64,18 @@ std::tuple<Tensor, Tensor> scatter_combine_gradients(const Tensor& grad, const T
 /// Shows a reduction's result at every element that went into it.
 Tensor spread(const Tensor& reduced, IntList sizes, IntList dims, bool keepdim);
 Tensor spread_evenly(const Tensor& grad, IntList sizes, IntList dims, bool keepdim);
-Tensor share_among_ties(const Tensor& grad, const Tensor& self, const Tensor& best, IntList dims,
-                        bool keepdim);
+Tensor share_among(const Tensor& grad, const Tensor& ties, IntList dims, bool keepdim);
+Tensor moments_gradient(TensorList grads, const Tensor& self, const Tensor& mean, IntList dims,
+                        bool keepdim, double correction);
 std::tuple<Tensor, Tensor> deviation_gradients(const Tensor& grad, const Tensor& self,
                                                const Tensor& center, IntList dims, bool keepdim,
                                                double correction);
 Tensor norm_gradient(const Tensor& grad, const Tensor& self, const Tensor& norm, double order,
                      IntList dims, bool keepdim);
 
-// Neither divides, so both hold at zeros.
-Tensor product_of_others(const Tensor& self, int64_t dim);
+// Both hold at zeros. `dim` is one dimension, or none for all.
+Tensor product_gradient(const Tensor& grad, const Tensor& self, IntList dim, bool keepdim,
+                        bool is_recorded);
 Tensor cumprod_gradient(const Tensor& grad, const Tensor& self, const Tensor& result, int64_t dim);
 
 }  // namespace keyrail::autograd

@@ -76,6 +76,19 @@ Tensors cat_gradient(const Tensor& grad, TensorList tensors, int64_t dim) {
   return grads;
 }
 
+Tensor glu_gradient(const Tensor& grad, const Tensor& self, int64_t dim, bool is_recorded) {
+  const Tensors halves = self.chunk(2, dim);
+  if (is_recorded) {
+    const Tensor value_grad = grad * halves[1].sigmoid();
+    return cat({value_grad, halves[0] * value_grad * (-halves[1]).sigmoid()}, dim);
+  }
+  Tensor whole = empty_like(self);
+  const Tensors grads = whole.chunk(2, dim);
+  _gated_out(grads[0], grad, halves[1]);
+  _gate_slope_out(grads[1], halves[0], halves[1], grads[0]);
+  return whole;
+}
+
 Dims inverse_permutation(IntList dims) {
   Dims inverse = dims;
   for (int64_t i = 0; i < std::ssize(dims); ++i) inverse[wrap_dim(dims[i], std::ssize(dims))] = i;

@@ -29,6 +29,21 @@ Tensor shifted(const Tensor& x, int64_t dim, int64_t distance, Scalar fill) {
   return constant_pad_nd(x.transpose(dim, -1), {distance, -distance}, fill).transpose(dim, -1);
 }
 
+Tensor deviation_gradient(const Tensor& grad, const Tensor& self, const Tensor& center,
+                          IntList dims, bool keepdim, double correction) {
+  const double freedom =
+      std::max(0.0, static_cast<double>(reduced_count(self.sizes(), dims)) - correction);
+  return _scaled_deviation(self, center,
+                           with_kept_dims(grad, self.sizes(), dims, keepdim) * (2 / freedom));
+}
+
+/// This does not divide, so all its derivatives hold at zeros.
+Tensor product_of_others(const Tensor& self, int64_t dim) {
+  if (self.dim() == 0) return ones_like(self);
+  const auto product_before = [&](const Tensor& x) { return shifted(x, dim, 1, 1).cumprod(dim); };
+  return product_before(self) * product_before(self.flip(dim)).flip(dim);
+}
+
 }  // namespace
 
 Tensor spread(const Tensor& reduced, IntList sizes, IntList dims, bool keepdim) {
@@ -39,28 +54,35 @@ Tensor spread_evenly(const Tensor& grad, IntList sizes, IntList dims, bool keepd
   return spread(grad / std::max<int64_t>(reduced_count(sizes, dims), 1), sizes, dims, keepdim);
 }
 
-Tensor share_among_ties(const Tensor& grad, const Tensor& self, const Tensor& best, IntList dims,
-                        bool keepdim) {
-  const Tensor ties = (self == with_kept_dims(best, self.sizes(), dims, keepdim)) | self.isnan();
-  return where(ties, with_kept_dims(grad, self.sizes(), dims, keepdim) / ties.sum(dims, true), 0);
+Tensor share_among(const Tensor& grad, const Tensor& ties, IntList dims, bool keepdim) {
+  return with_kept_dims(grad, ties.sizes(), dims, keepdim) / ties.sum(dims, true) * ties;
 }
 
 std::tuple<Tensor, Tensor> deviation_gradients(const Tensor& grad, const Tensor& self,
                                                const Tensor& center, IntList dims, bool keepdim,
                                                double correction) {
-  const double freedom =
-      std::max(0.0, static_cast<double>(reduced_count(self.sizes(), dims)) - correction);
-  const Tensor slope =
-      with_kept_dims(grad, self.sizes(), dims, keepdim) * (2 / freedom) * (self - center);
+  const Tensor slope = deviation_gradient(grad, self, center, dims, keepdim, correction);
   return {slope, -slope.sum_to_size(center.sizes())};
+}
+
+// The deviations sum to 0, so the variance does not depend on the mean.
+Tensor moments_gradient(TensorList grads, const Tensor& self, const Tensor& mean, IntList dims,
+                        bool keepdim, double correction) {
+  const auto of_mean = [&] { return spread_evenly(grads[1], self.sizes(), dims, keepdim); };
+  if (!grads[0].defined()) return of_mean();
+  const Tensor center = with_kept_dims(mean, self.sizes(), dims, keepdim);
+  const Tensor slope = deviation_gradient(grads[0], self, center, dims, keepdim, correction);
+  return grads[1].defined() ? slope + of_mean() : slope;
 }
 
 Tensor norm_gradient(const Tensor& grad, const Tensor& self, const Tensor& norm, double order,
                      IntList dims, bool keepdim) {
   if (order == 0) return zeros_like(self);
-  if (std::isinf(order))
-    return self.sign() * share_among_ties(grad, self.abs(), norm, dims, keepdim);
   const auto kept = [&](const Tensor& x) { return with_kept_dims(x, self.sizes(), dims, keepdim); };
+  if (std::isinf(order)) {
+    const Tensor ties = (self.abs() == kept(norm)) | self.isnan();
+    return self.sign() * share_among(grad, ties, dims, keepdim);
+  }
   if (order == 1) return self.sign() * kept(grad);
   if (order == 2)
     return (self * kept(grad * _reciprocal_or_zero(norm.to(widened(norm.dtype())))))
@@ -72,10 +94,16 @@ Tensor norm_gradient(const Tensor& grad, const Tensor& self, const Tensor& norm,
   return where(is_zero, 0, slope * kept(grad)).to(grad.dtype());
 }
 
-Tensor product_of_others(const Tensor& self, int64_t dim) {
-  if (self.dim() == 0) return ones_like(self);
-  const auto product_before = [&](const Tensor& x) { return shifted(x, dim, 1, 1).cumprod(dim); };
-  return product_before(self) * product_before(self.flip(dim)).flip(dim);
+Tensor product_gradient(const Tensor& grad, const Tensor& self, IntList dim, bool keepdim,
+                        bool is_recorded) {
+  const Tensor weight = with_kept_dims(grad, self.sizes(), dim, keepdim);
+  const Tensor factors = self.to(widened(promote_types(self.dtype(), grad.dtype())));
+  if (!is_recorded) {
+    const auto [product, zeros] = _product_without_zeros(factors, dim, true);
+    return _product_of_others(factors, product * weight, zeros);
+  }
+  return weight * (dim.empty() ? product_of_others(factors.flatten(), 0).view(self.sizes())
+                               : product_of_others(factors, dim[0]));
 }
 
 Tensor cumprod_gradient(const Tensor& grad, const Tensor& self, const Tensor& result, int64_t dim) {

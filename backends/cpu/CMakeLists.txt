@@ -16,13 +16,18 @@ keyrail_add_plugin(cpu
   operators/attention.cpp
   operators/batch_norm.cpp
   operators/convolution.cpp
+  operators/flip.cpp
   operators/layer_norm.cpp
+  operators/nonzero.cpp
   operators/onednn_convolution.cpp
   operators/pooling.cpp
+  operators/search.cpp
+  operators/shuffle.cpp
   operators/softmax.cpp
   operators/top_positions.cpp
   operators/winograd_convolution.cpp
   plugin.cpp
+  primitives/flag_map.cpp
   primitives/indexing.cpp
   primitives/map.cpp
   primitives/matmul.cpp

@@ -49,6 +49,11 @@ sdk::KernelPtr on_floats(sdk::Device& /*device*/, const sdk::Call& call) {
                                                                                  : nullptr;
 }
 
+template <sdk::KernelPtr (*kPrepare)(const sdk::Call&)>
+sdk::KernelPtr on_any(sdk::Device& /*device*/, const sdk::Call& call) {
+  return kPrepare(call);
+}
+
 constexpr auto kOperators = std::to_array<sdk::Operator>({
     {"_attention_forward", on_floats<prepare_attention>},
     {"_attention_backward", on_floats<prepare_attention_backward>},
@@ -66,6 +71,10 @@ constexpr auto kOperators = std::to_array<sdk::Operator>({
     {"_softmax", on_floats<prepare_softmax>},
     {"_softmax_backward_data", on_floats<prepare_softmax_backward>},
     {"_top_positions", on_floats<prepare_top_positions, true>},
+    {"_search_rows", on_any<prepare_search>},
+    {"_shuffle", on_any<prepare_shuffle>},
+    {"flip", on_any<prepare_flip>},
+    {"nonzero_static", on_any<prepare_nonzero>},
 });
 
 class CpuBackend final : public sdk::Backend {

@@ -16,8 +16,8 @@ aten = torch.ops.aten
 class Inputs:
     """Makes tensors of one size and layout, and lists those that may be differentiated."""
 
-    def __init__(self, large: bool, contiguous: bool) -> None:
-        self.contiguous = contiguous
+    def __init__(self, large: bool, layout: str) -> None:
+        self.layout = layout
         self.has_other_layout = False
         self.variables: list[Tensor] = []
         self.n = 1024 if large else 4
@@ -25,10 +25,12 @@ class Inputs:
         self.batch, self.channels, self.side = (16, 64, 32) if large else (2, 4, 4)
 
     def arrange(self, tensor: Tensor) -> Tensor:
-        """The other layout of an image is channels last; of a matrix, transposed."""
-        if self.contiguous or tensor.dim() < 2:
+        """Sliced is every second element of longer rows. A transposed image is channels last."""
+        if self.layout == "contiguous" or tensor.dim() < 2:
             return tensor
         self.has_other_layout = True
+        if self.layout == "sliced":
+            return tensor.repeat_interleave(2, -1)[..., ::2].detach()
         inner = 1 if tensor.dim() > 3 else -2
         return tensor.movedim(inner, -1).contiguous().movedim(-1, inner)
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times each operator beside PyTorch, and lists the worst ratios first.
 
-Each is run forward and backward, on a small and a large input, contiguous and not. A ratio is
+Each is run forward and backward, on a small and a large input, in three layouts. A ratio is
 Keyrail's time over PyTorch's, each the best of several alternating rounds. Run it with an
 interpreter that has both modules.
 """
@@ -113,7 +113,10 @@ def jobs(title: str, inputs: Inputs, backward: bool) -> tuple[Job, Job] | None:
         keyrail.autograd.grad,
         [our for our, _ in live],
         list(filter(needs_grad, flatten([our_args, our_kwargs]))),
-        convert(seeds, to_keyrail),
+        [
+            keyrail.empty_like(our).copy_(to_keyrail(seed))
+            for (our, _), seed in zip(live, seeds, strict=True)
+        ],
     )
     their_pass = partial(torch.autograd.grad, [their for _, their in live], variables, seeds)
     ours = partial(our_pass, retain_graph=True, allow_unused=True)
@@ -151,7 +154,7 @@ def measure(name: str, options: argparse.Namespace) -> Iterator[Row]:
         options.sizes, options.layouts, options.directions
     ):
         torch.manual_seed(0)
-        inputs = Inputs(large=size == "large", contiguous=layout == "contiguous")
+        inputs = Inputs(large=size == "large", layout=layout)
         pair = jobs(name, inputs, direction == "backward")
         if pair and (layout == "contiguous" or inputs.has_other_layout):
             yield Row(name, size, layout, direction, *best_times(pair, options.rounds, clock))
@@ -183,7 +186,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("patterns", nargs="*", default=["*"], help="such as add.Tensor or 'conv*'")
     for flag, choices in (
         ("--sizes", ["small", "large"]),
-        ("--layouts", ["contiguous", "strided"]),
+        ("--layouts", ["contiguous", "transposed", "sliced"]),
         ("--directions", ["forward", "backward"]),
     ):
         parser.add_argument(flag, nargs="+", choices=choices, default=choices)

@@ -77,6 +77,11 @@ Tensor compose_one_hot(const Tensor& self, int64_t num_classes) {
   return self.new_zeros(join(self.sizes(), num_classes)).scatter_(-1, self.unsqueeze(-1), 1);
 }
 
+void shape_of_flip(Lowering& lowering, const Place& self, IntList dims) {
+  dim_mask(dims, self.dim());
+  lowering.add_output(self.sizes(), self.dtype());
+}
+
 Tensor compose_flip(const Tensor& self, IntList dims) {
   const std::uint64_t flipped = dim_mask(dims, self.dim());
   Tensor result = self;
@@ -84,7 +89,7 @@ Tensor compose_flip(const Tensor& self, IntList dims) {
     if ((flipped >> d & 1) == 0) continue;
     result = result.index_select(d, arange(self.size(d) - 1, -1, -1, int64, self.device()));
   }
-  return result.is_same(self) ? self.clone() : result;
+  return result.is_same(self) ? _contiguous_copy(self) : result;
 }
 
 }  // namespace keyrail

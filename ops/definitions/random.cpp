@@ -38,7 +38,37 @@ Tensor compose_randint(int64_t low, int64_t high, IntList size, std::optional<DT
         "[{}, {}) must hold from 1 to 2^63 - 1 numbers", low, high);
   for (const int64_t bound : {low, high - 1}) convert_scalar(bound, dtype.value_or(int64), true);
   const auto [seed, counter] = next_state(generator);
-  return _integers_(empty(size, dtype.value_or(int64), device), seed, counter, low, count);
+  return _integers_(empty(size, dtype.value_or(int64), device), seed, counter, low, count,
+                    count <= INT32_MAX);
+}
+
+Tensor compose_randperm(int64_t n, std::optional<DType> dtype, std::optional<Device> device,
+                        Generator* generator) {
+  if (n > 0) convert_scalar(n - 1, dtype.value_or(int64), true);
+  const auto [seed, counter] = next_state(generator);
+  return _shuffle(_partners_(empty(n, int64, device), seed, counter, n <= INT32_MAX))
+      .to(dtype.value_or(int64));
+}
+
+// Position i ends with what its partner held just before. That came from the nearest later position
+// with the same partner, which in turn had it from the nearest later one to name it, and so on.
+Tensor compose_shuffle(const Tensor& partners) {
+  const int64_t n = partners.numel();
+  const Tensor positions = arange(n, int64, partners.device());
+  const Pair sorted = partners.sort();
+  const Tensor& named = std::get<0>(sorted);
+  const Tensor& namers = std::get<1>(sorted);
+  const auto namer_at = [&](const Tensor& rank, const Tensor& wanted) {
+    const Tensor inside = rank.clamp_max(n - 1);
+    return where((rank < n) & (named.gather(0, inside) == wanted), namers.gather(0, inside), -1);
+  };
+  const Tensor ranks = empty_like(positions).scatter_(0, namers, positions);
+  const Tensor giver = namer_at(ranks + 1, partners);
+  // Of the positions that name one, only the first can be that one itself.
+  Tensor origin = namer_at(searchsorted(named, positions) + (partners == positions), positions);
+  origin = where(origin < 0, positions, origin);
+  for (int64_t reach = 1; reach < n; reach *= 2) origin = origin.gather(0, origin);
+  return where(giver < 0, partners, origin.gather(0, giver.clamp_min(0)));
 }
 
 Tensor compose_trials(const Tensor& self, Generator* generator) {

@@ -71,9 +71,7 @@ Tensor compose_top_positions(const Tensor& self, int64_t k, int64_t dim, bool la
 }
 
 Pair wide_moments(const Tensor& self, IntList dim, std::optional<Scalar> correction, bool keepdim) {
-  const Tensor x = widen(self);
-  const Tensor mean = x.mean(dim, true);
-  return {_mean_square_deviation(x, mean, dim, keepdim, correction.value_or(1).to<double>()), mean};
+  return _moments(widen(self), dim, keepdim, correction.value_or(1).to<double>());
 }
 
 Tensor compose_logsumexp(const Tensor& self, IntList dim, bool keepdim) {

@@ -80,7 +80,6 @@ inline IntList as_list(const std::optional<int64_t>& dim) {
 }
 DType accumulation_dtype(const Tensor& self, std::optional<DType> dtype);
 Pair pick(const Tensor& self, int64_t dim, const Tensor& indices, bool keepdim);
-/// The variance, and the mean with its dimensions kept.
 Pair wide_moments(const Tensor& self, IntList dim, std::optional<Scalar> correction, bool keepdim);
 void lower_scan(Lowering& lowering, const Place& self, int64_t dim, kr_combiner combiner);
 

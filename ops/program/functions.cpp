@@ -95,6 +95,14 @@ Value Draw::pair(int which) const {
   return (high << 32) | (cast(words_[2UL * which + 1], int64) & 0xffffffffLL);
 }
 
+Value Draw::below(const Value& count) const {
+  if (count.type() == int64) return fmod(pair(0) >> 1, count);
+  // The whole part of a 64-bit fraction times the count. The second word can only add a carry.
+  const Value low = words_[0] * count;
+  const Value carry = (low & ~(low + multiply_high(words_[1], count))) >> 31;
+  return multiply_high(words_[0], count) + carry;
+}
+
 Value Draw::uniform(DType dtype, int which) const {
   const int bits = significant_bits(dtype);
   const Value steps = bits > 32 ? pair(which) >> (64 - bits) : words_[2UL * which] >> (32 - bits);

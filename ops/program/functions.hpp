@@ -33,8 +33,8 @@ class Draw {
   /// At most 31 bits, as an int32.
   Value bits(int count) const { return words_[0] >> (32 - count); }
 
-  /// 63 bits, as an int64.
-  Value natural() const { return pair(0) >> 1; }
+  /// In [0, count), and of its type. An int32 is much faster.
+  Value below(const Value& count) const;
 
  private:
   Value pair(int which) const;

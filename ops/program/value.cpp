@@ -89,12 +89,22 @@ Value integer_power(const Value& base, const Value& exponent) {
   Values x = unify(builder, {base, exponent}, int32);
   const DType type = x[0].type();
   x.push_back(builder.constant(1, type));
-  const Value power =
-      builder.repeat(8 * static_cast<int>(size_of(type)) - 1, x, [](const Values& v) {
-        return Values{v[0] * v[0], v[1] >> 1, where((v[1] & 1) == 1, v[2] * v[0], v[2])};
-      })[2];
+  const auto take_bit = [](const Values& v) {
+    return Values{v[0] * v[0], v[1] >> 1, where((v[1] & 1) == 1, v[2] * v[0], v[2])};
+  };
+  // Most exponents end within the bits before the loop. Once one has ended no variable changes, so
+  // a backend may stop.
+  constexpr int kFirstBits = 4;
+  Values state = x;
+  for (int bit = 0; bit < kFirstBits; ++bit) state = take_bit(state);
+  const int bits = 8 * static_cast<int>(size_of(type)) - 1 - kFirstBits;
+  const Value power = builder.repeat(bits, state, [&](const Values& v) {
+    Values next = take_bit(v);
+    next[0] = where(next[1] == 0, v[0], next[0]);
+    return next;
+  })[2];
   // A negative power truncates to 0 unless the base is 1 or -1, where only its parity counts.
-  return where((x[1] < 0) & (abs(x[0]) != 1), 0, power);
+  return where(x[1] < 0, where(abs(x[0]) == 1, power, 0), power);
 }
 
 Value bits_of(const Value& x) {

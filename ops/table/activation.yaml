@@ -78,7 +78,7 @@
       return grad * (gate + self * sigmoid(self) * (1 - gate * gate));
 
 - op: hardsigmoid(Tensor self) -> Tensor
-  map: minimum(maximum(self + 3, 0), 6) / 6
+  map: minimum(maximum(self * (1.0 / 6) + 0.5, 0), 1)
   accepts: floating
   derivative:
     self: where(abs(self) < 3, grad / 6, 0)
@@ -88,7 +88,7 @@
   map: self * hardsigmoid(self)
   accepts: floating
   derivative:
-    self: where(self <= -3, 0, where(self < 3, grad * (self / 3 + 0.5), grad))
+    self: where(self <= -3, 0, where(self < 3, grad * (self * (1.0 / 3) + 0.5), grad))
   domain: {self: [-5, 5]}
 
 - op: hardtanh(Tensor self, Scalar min_val=-1, Scalar max_val=1) -> Tensor
@@ -106,13 +106,18 @@
     const Tensors halves = self.chunk(2, dim);
     return _gated(halves[0], halves[1]);
   variants: [out]
+  derivative:
+    self: glu_gradient(grad, self, dim, backward.is_recorded())
   samples: [{self: [3, 8]}, {self: [4, 3], dim: 0}]
 
 - op: _gated(Tensor self, Tensor gate) -> Tensor
   map: self / (1 + exp(-gate))
   accepts: floating
-  derivative:
-    self: grad * sigmoid(gate)
-    gate: |
-      const auto opening = sigmoid(gate);
-      return grad * self * opening * (1 - opening);
+  variants: [out]
+  derivative: none
+
+- op: _gate_slope(Tensor self, Tensor gate, Tensor value_grad) -> Tensor
+  map: self * value_grad / (1 + exp(gate))
+  accepts: floating
+  variants: [out]
+  derivative: none

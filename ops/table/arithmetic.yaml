@@ -141,7 +141,7 @@
     self: grad * sign(self)
 
 - op: sign(Tensor self) -> Tensor
-  map: (self > 0) - (self < 0)
+  map: where(self > 0, 1, where(self < 0, -1, 0))
   derivative:
     self: zeros_like(grad)
 
@@ -237,8 +237,8 @@
   map: |
     if (!self.is_floating()) return self;
     const double most = largest_finite(loop.dtype());
-    const Value ends = where(self > 0, posinf.value_or(most), neginf.value_or(-most));
-    return where(isfinite(self), self, where(isnan(self), nan.value_or(0), ends));
+    const Value capped = where(self == kInfinity, posinf.value_or(most), self);
+    return where(isnan(self), nan.value_or(0), where(self == -kInfinity, neginf.value_or(-most), capped));
   derivative:
     self: where(isfinite(self), grad, 0)
   samples: [{}, {nan: 2.0, posinf: 3.0, neginf: -4.0}]
@@ -268,7 +268,9 @@
 
 # Starting from the nearer end makes both ends exact.
 - op: lerp.Tensor(Tensor self, Tensor end, Tensor weight) -> Tensor
-  map: where(abs(weight) < 0.5, self + weight * (end - self), end - (1 - weight) * (end - self))
+  map: |
+    const Value is_early = abs(weight) < 0.5;
+    return where(is_early, self, end) + where(is_early, weight, weight - 1) * (end - self);
   accepts: floating
   with_scalar: {lerp.Scalar: weight}
   derivative:

@@ -115,7 +115,7 @@
 
 - op: resize_(Tensor(a!) self, int[] size) -> Tensor(a!)
   composite: compose_resize
-  samples: [{self: {shape: [3, 4], contiguous: true, constant: true}, size: [2, 5]}]
+  samples: [{self: {shape: [3, 4], contiguous: true, constant: true}, size: [2, 6]}]
 
 - op: clone(Tensor self) -> Tensor
   map: self

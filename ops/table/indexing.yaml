@@ -116,10 +116,12 @@
   samples: [{self: {shape: [2, 3], below: 4}, num_classes: 5}, {self: {shape: [4], below: 3}}]
 
 - op: flip(Tensor self, int[] dims) -> Tensor
+  shape: shape_of_flip
   composite: compose_flip
+  variants: [out]
   derivative:
     self: grad.flip(dims)
-  samples: [{self: [2, 3, 4], dims: [0, -1]}, {self: [], dims: [0]}]
+  samples: [{self: [2, 3, 4], dims: [0, -1]}, {self: [3, 37], dims: [1]}, {self: [], dims: [0]}]
 
 - op: roll(Tensor self, int[1] shifts, int[1] dims=[]) -> Tensor
   composite: compose_roll

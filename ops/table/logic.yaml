@@ -41,19 +41,19 @@
   derivative: none
 
 - op: logical_and(Tensor self, Tensor other) -> Tensor
-  map: (self != 0) & (other != 0)
+  map: cast(self, bool_) & cast(other, bool_)
   result: bool
   variants: [in_place, out]
   derivative: none
 
 - op: logical_or(Tensor self, Tensor other) -> Tensor
-  map: (self != 0) | (other != 0)
+  map: cast(self, bool_) | cast(other, bool_)
   result: bool
   variants: [in_place, out]
   derivative: none
 
 - op: logical_xor(Tensor self, Tensor other) -> Tensor
-  map: (self != 0) ^ (other != 0)
+  map: cast(self, bool_) ^ cast(other, bool_)
   result: bool
   variants: [in_place, out]
   derivative: none

@@ -17,12 +17,14 @@
   derivative: none
   samples: [{seed: -7, counter: 1, mean: 1, std: 2}]
 
-- op: _integers_(Tensor(a!) self, Scalar seed, Scalar counter, Scalar low, Scalar count) -> Tensor(a!)
-  map: low + fmod(Draw(seed, counter, loop.index()).natural(), count)
+- op: _integers_(Tensor(a!) self, Scalar seed, Scalar counter, Scalar low, Scalar count, bool count_is_int32) -> Tensor(a!)
+  map: "low + Draw(seed, counter, loop.index()).below(cast(count, count_is_int32 ? int32 : int64))"
   promote: first
   unconverted: [seed, counter, low, count]
   derivative: none
-  samples: [{seed: 5, counter: 0, low: 2, count: 90}]
+  samples:
+    - {seed: 5, counter: 0, low: 2, count: 90, count_is_int32: true}
+    - {seed: 5, counter: 0, low: 2, count: 90, count_is_int32: false}
 
 # `threshold` is the probability in units of 2^-24.
 - op: _bernoulli_(Tensor(a!) self, Scalar seed, Scalar counter, Scalar threshold) -> Tensor(a!)
@@ -108,10 +110,25 @@
   samples: [{high: 2, size: [2, 9]}]
 
 - op: randperm(int n, *, ScalarType? dtype=None, Device? device=None, Generator? generator=None) -> Tensor
-  composite: |
-    if (n > 0) convert_scalar(n - 1, dtype.value_or(int64), true);
-    return randint(INT64_MAX, n, int64, device, generator).argsort().to(dtype.value_or(int64));
+  composite: compose_randperm
   samples: [{n: 40}]
+
+# For each position, one that is no later.
+- op: _partners_(Tensor(a!) self, Scalar seed, Scalar counter, bool count_is_int32) -> Tensor(a!)
+  map: "Draw(seed, counter, loop.index()).below(cast(loop.index(), count_is_int32 ? int32 : int64) + 1)"
+  promote: first
+  unconverted: [seed, counter]
+  derivative: none
+  samples: []
+
+# 0, 1, 2, ... after each position, from the last, has swapped with its partner.
+- op: _shuffle(Tensor partners) -> Tensor
+  shape: |
+    check_tensor(partners, "partners", partners.numel(), int64);
+    lowering.add_output(partners.sizes(), int64);
+  composite: compose_shuffle
+  derivative: none
+  samples: [{partners: {shape: [9], values: [0, 1, 0, 2, 3, 2, 6, 4, 0]}}]
 
 - op: _masked_scale(Tensor self, Tensor mask, Scalar scale) -> Tensor
   map: self * where(mask, scale, 0)

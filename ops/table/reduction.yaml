@@ -46,38 +46,58 @@
   promote: accumulate
   out_overload: int_out
   derivative:
-    self: spread(grad, self.sizes(), dim, keepdim) * product_of_others(self, dim)
+    self: product_gradient(grad, self, dim, keepdim, backward.is_recorded())
   samples: &over_one_dim
     - {self: [3, 4, 2], dim: 1}
     - {self: [2, 5], dim: -1, keepdim: true}
     - {self: [], dim: 0}
 
 - op: prod(Tensor self, *, ScalarType? dtype=None) -> Tensor
-  composite: self.flatten().prod(0, false, dtype)
+  reduce: loop.product(self)
+  promote: accumulate
+  derivative:
+    self: product_gradient(grad, self, {}, false, backward.is_recorded())
   samples: [{self: [2, 3]}, {self: [0]}]
+
+- op: _product_without_zeros(Tensor self, int[] dim, bool keepdim) -> (Tensor product, Tensor zeros)
+  reduce: Values({loop.product(where(self == 0, 1, self)), loop.sum(where(self == 0, 1, 0))})
+  derivative: none
+
+- op: _product_of_others(Tensor self, Tensor product, Tensor zeros) -> Tensor
+  map: where(self == 0, where(zeros == 1, product, 0), where(zeros == 0, product / self, 0))
+  accepts: floating
+  derivative: none
 
 - op: amax(Tensor self, int[] dim=[], bool keepdim=False) -> Tensor
   reduce: loop.max(self)
   derivative:
-    self: share_among_ties(grad, self, result, dim, keepdim)
+    self: share_among(grad, self == spread(result, self.sizes(), dim, keepdim), dim, keepdim)
   samples: *over_dims
 
 - op: amin(Tensor self, int[] dim=[], bool keepdim=False) -> Tensor
   reduce: loop.min(self)
   derivative:
-    self: share_among_ties(grad, self, result, dim, keepdim)
+    self: share_among(grad, self == spread(result, self.sizes(), dim, keepdim), dim, keepdim)
   samples: *over_dims
 
 - op: max(Tensor self) -> Tensor
-  composite: self.amax()
+  reduce: loop.max(self)
+  out_overload: unary_out
+  derivative:
+    self: share_among(grad, (self == result) | self.isnan(), {}, true)
   samples: [{self: [2, 3]}]
 
 - op: min(Tensor self) -> Tensor
-  composite: self.amin()
+  reduce: loop.min(self)
+  out_overload: unary_out
+  derivative:
+    self: share_among(grad, (self == result) | self.isnan(), {}, true)
   samples: [{self: [2, 3]}]
 
 - op: _first_position(Tensor self, Tensor best, int[] dim, bool keepdim) -> Tensor
-  reduce: loop.min(where((self == best) | isnan(self), loop.index(), loop.count()))
+  reduce: |
+    const Value position = cast(loop.index(), loop.count() <= INT32_MAX ? int32 : int64);
+    return loop.min(where(self == best, position, where(isnan(self), position, loop.count())));
   result: int64
   derivative: none
 
@@ -141,7 +161,23 @@
     self, center: deviation_gradients(grad, self, center, dim, keepdim, correction)
   samples: [{self: [3, 4], center: [3, 1], dim: [1], keepdim: false, correction: 1}]
 
-- op: var.correction(Tensor self, int[]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor
+- op: _moments(Tensor self, int[] dim, bool keepdim, float correction) -> (Tensor variance, Tensor mean)
+  composite: |
+    const Tensor mean = self.mean(dim, true);
+    const Tensor variance = _mean_square_deviation(self, mean, dim, keepdim, correction);
+    return Pair(variance, mean.view(variance.sizes()));
+  derivative:
+    self: moments_gradient(grads, self, mean, dim, keepdim, correction)
+
+- op: _scaled_deviation(Tensor self, Tensor center, Tensor scale) -> Tensor
+  map: (self - center) * scale
+  accepts: floating
+  derivative:
+    self: grad * scale
+    center: -grad * scale
+    scale: grad * (self - center)
+
+- op: var.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor
   composite: std::get<0>(wide_moments(self, dim, correction, keepdim)).to(self.dtype())
   variants: [out]
   samples: &spread_samples
@@ -159,7 +195,7 @@
 - op: var_mean.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> (Tensor, Tensor)
   composite: |
     const auto [variance, mean] = wide_moments(self, dim, correction, keepdim);
-    return Pair(variance.to(self.dtype()), mean.view(variance.sizes()).to(self.dtype()));
+    return Pair(variance.to(self.dtype()), mean.to(self.dtype()));
   samples: *spread_samples
 
 # Constant input has a standard deviation whose gradient is 0, not 0 / 0.

@@ -107,7 +107,7 @@ std::string rule_lowering(const Entry& entry, std::string& prototypes) {
                                        parameter.type == Type::kTensor ? "lowering.input(" : "{",
                                        position, parameter.type == Type::kTensor ? ")" : "}");
                   }) +
-         "  " + rule + ";\n";
+         "  " + rule + (rule.ends_with('\n') ? "" : ";\n");
 }
 
 std::string decomposition(const Entry& entry, std::string& prototypes) {

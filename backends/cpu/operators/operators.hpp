@@ -24,4 +24,10 @@ sdk::KernelPtr prepare_softmax(const sdk::Call& call);
 sdk::KernelPtr prepare_softmax_backward(const sdk::Call& call);
 sdk::KernelPtr prepare_top_positions(const sdk::Call& call);
 
+// These take every dtype.
+sdk::KernelPtr prepare_flip(const sdk::Call& call);
+sdk::KernelPtr prepare_nonzero(const sdk::Call& call);
+sdk::KernelPtr prepare_search(const sdk::Call& call);
+sdk::KernelPtr prepare_shuffle(const sdk::Call& call);
+
 }  // namespace keyrail::cpu

@@ -1,6 +1,7 @@
 // The ABI's combiners on single elements, for scatter and scan.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <keyrail/sdk/dtype.hpp>
 #include <type_traits>
@@ -12,9 +13,9 @@ T combine(T a, T b) {
   if constexpr (kCombiner == KR_COMBINE_REPLACE) {
     return b;
   } else if constexpr (kCombiner == KR_COMBINE_MIN) {
-    return b < a || std::isnan(b) ? b : a;
+    return std::isnan(b) ? b : std::min(a, b);  // no branch on the order
   } else if constexpr (kCombiner == KR_COMBINE_MAX) {
-    return b > a || std::isnan(b) ? b : a;
+    return std::isnan(b) ? b : std::max(a, b);
   } else {
     // Unsigned arithmetic wraps; converting back to bool makes the sum "or".
     using Wrapping = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;

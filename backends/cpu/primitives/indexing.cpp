@@ -11,6 +11,7 @@ namespace {
 enum Slot { kSource, kIndex, kOutput };
 
 constexpr int64_t kWorkPerElement = 32;
+constexpr int64_t kShortestLine = 16;  // that repays starting one
 
 /// One line of positions.
 struct Line {
@@ -67,7 +68,7 @@ void scatter_line(Line line, const void* source, const int64_t* index, void* out
     if constexpr (kCombiner == KR_COMBINE_REPLACE) return normalized(value);
     return static_cast<T>(combine<kCombiner, sdk::Widened<T>>(old, value));
   };
-  if (kCombiner == KR_COMBINE_SUM && std::is_floating_point_v<T> && line.is_row()) {
+  if (std::is_floating_point_v<T> && line.is_row()) {
     to += line.offset(*index);
     std::transform(to, to + line.length, from, to, join);
     return;
@@ -126,9 +127,25 @@ class IndexKernel final : public sdk::Kernel {
   int64_t pieces_ = 1;
 };
 
-Space merged_space(const kr_primitive& primitive) {
-  Space space = Space::of(primitive);
+Space merged(Space space) {
   space.merge();
+  return space;
+}
+
+/// Makes lines of a dimension along which the source or the index is contiguous, if the last is not
+/// one. Dimensions in which positions can collide must keep their order.
+Space along_memory(Space space) {
+  const auto may_collide = [](const Dimension& dim) { return dim.strides[kOutput] == 0; };
+  const auto gaps = [](const Dimension& dim) {
+    return std::ranges::count_if(dim.strides, [](int64_t stride) { return stride > 1; });
+  };
+  auto best = space.dims.end() - 1;
+  for (auto dim = best; dim-- != space.dims.begin();) {
+    const bool may_move =
+        !may_collide(*dim) || std::none_of(dim + 1, space.dims.end(), may_collide);
+    if (may_move && dim->size >= kShortestLine && gaps(*dim) < gaps(*best)) best = dim;
+  }
+  std::rotate(best, best + 1, space.dims.end());
   return space;
 }
 
@@ -137,14 +154,14 @@ Space merged_space(const kr_primitive& primitive) {
 sdk::KernelPtr prepare_gather(const kr_primitive& primitive) {
   const LineLoop loop = sdk::visit_dtype(primitive.operands[kSource].dtype,
                                          []<class T>() -> LineLoop { return gather_line<T>; });
-  return std::make_unique<IndexKernel>(primitive, merged_space(primitive), loop);
+  return std::make_unique<IndexKernel>(primitive, merged(Space::of(primitive)), loop);
 }
 
 sdk::KernelPtr prepare_scatter(const kr_primitive& primitive) {
   const LineLoop loop = visit_combiner(
       primitive.operands[kSource].dtype, primitive.combiner,
       []<class T, kr_combiner kCombiner>() -> LineLoop { return scatter_line<T, kCombiner>; });
-  return std::make_unique<IndexKernel>(primitive, merged_space(primitive), loop);
+  return std::make_unique<IndexKernel>(primitive, along_memory(merged(Space::of(primitive))), loop);
 }
 
 }  // namespace keyrail::cpu

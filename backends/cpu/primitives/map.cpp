@@ -83,6 +83,7 @@ Program epilogue_program(const kr_program& epilogue, int first_slot) {
 }
 
 sdk::KernelPtr prepare_map(const kr_primitive& primitive) {
+  if (sdk::KernelPtr kernel = prepare_flag_map(primitive)) return kernel;
   return std::make_unique<MapKernel>(primitive);
 }
 

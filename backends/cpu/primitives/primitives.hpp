@@ -13,4 +13,7 @@ sdk::KernelPtr prepare_scatter(const kr_primitive& primitive);
 sdk::KernelPtr prepare_scan(const kr_primitive& primitive);
 sdk::KernelPtr prepare_sort(const kr_primitive& primitive);
 
+/// Null unless the map is from one or two dense masks to a third.
+sdk::KernelPtr prepare_flag_map(const kr_primitive& primitive);
+
 }  // namespace keyrail::cpu
