@@ -17,6 +17,7 @@ add_subdirectory(dispatcher)
 add_subdirectory(tools/codegen)
 add_subdirectory(ops)
 add_subdirectory(autograd)
+add_subdirectory(capture)
 add_subdirectory(nn)
 
 add_subdirectory(tools/conform)

@@ -9,12 +9,15 @@ namespace bench {
 std::vector<std::string> workload_names();
 
 void time_calls(bool json);
-void time_steps(const std::vector<std::string>& workloads, bool json);
+void time_steps(const std::vector<std::string>& workloads, bool captures, bool json);
 
 /// Trains from the parameters ("0", "1" ...) and data in a safetensors file; a loss per line.
-void print_losses(const std::string& workload, const std::string& start_file, int steps);
+void print_losses(const std::string& workload, const std::string& start_file, int steps, bool captures);
+
+/// What capture makes of a step.
+void print_plan(const std::string& workload, bool graphviz);
 
 /// How many MiB the peak resident memory grows after start-up.
-void print_memory_growth(const std::string& workload, int steps);
+void print_memory_growth(const std::string& workload, int steps, bool captures);
 
 }  // namespace bench

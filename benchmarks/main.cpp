@@ -12,6 +12,8 @@ int main(int argc, char** argv) try {
   std::string workload;
   std::string file;
   bool json = false;
+  bool captures = false;
+  bool graphviz = false;
   int step_count = 10;
 
   CLI::App& calls = *app.add_subcommand("calls", "Nanoseconds per call on tiny tensors");
@@ -19,14 +21,21 @@ int main(int argc, char** argv) try {
 
   CLI::App& steps = *app.add_subcommand("steps", "Milliseconds per training step");
   steps.add_option("workloads", workloads, "All unless given")->check(is_workload);
-  steps.callback([&] { bench::time_steps(workloads, json); });
+  steps.callback([&] { bench::time_steps(workloads, captures, json); });
 
   CLI::App& losses = *app.add_subcommand("losses", "The loss of each step from a given start");
-  losses.callback([&] { bench::print_losses(workload, file, step_count); });
+  losses.callback([&] { bench::print_losses(workload, file, step_count, captures); });
 
   CLI::App& memory = *app.add_subcommand("memory", "MiB that training adds to the peak");
-  memory.callback([&] { bench::print_memory_growth(workload, step_count); });
+  memory.callback([&] { bench::print_memory_growth(workload, step_count, captures); });
 
+  CLI::App& plan = *app.add_subcommand("plan", "The launches of a captured step");
+  plan.add_option("workload", workload)->required()->check(is_workload);
+  plan.add_flag("--graphviz", graphviz, "As a graph");
+  plan.callback([&] { bench::print_plan(workload, graphviz); });
+
+  for (CLI::App* stepped : {&steps, &losses, &memory})
+    stepped->add_flag("--capture", captures, "Capture each step");
   for (CLI::App* timed : {&calls, &steps}) timed->add_flag("--json", json, "One object per line");
   for (CLI::App* trained : {&losses, &memory}) {
     trained->add_option("workload", workload)->required()->check(is_workload);

@@ -14,9 +14,11 @@ namespace {
 namespace kr = keyrail;
 
 struct Training {
-  explicit Training(std::string_view name) : workload(make_workload(name)) {}
+  Training(std::string_view name, bool captures) : captures(captures), workload(make_workload(name)) {}
 
-  kr::Tensor step() {
+  kr::Tensor step() { return captures ? captured(*this) : eager_step(); }
+
+  kr::Tensor eager_step() {
     optimizer.zero_grad();
     kr::Tensor loss = workload->loss();
     loss.backward();
@@ -24,6 +26,8 @@ struct Training {
     return loss;
   }
 
+  bool captures;
+  kr::Captured<kr::Tensor (Training::*)()> captured = kr::capture(&Training::eager_step);
   std::unique_ptr<Workload> workload;
   kr::optim::Adam optimizer{workload->parameters(), {.lr = 1e-4}};
 };
@@ -51,11 +55,11 @@ void start_from(const std::string& file, Workload& workload) {
 
 }  // namespace
 
-void time_steps(const std::vector<std::string>& workloads, bool json) {
+void time_steps(const std::vector<std::string>& workloads, bool captures, bool json) {
   const std::string device = to_string(kr::default_device());
   if (!json) fmt::print("{:12}{:>14}{:>16}\n", "on " + device, "ms per step", "first step, s");
   for (const std::string& name : workloads) {
-    Training training(name);
+    Training training(name, captures);
     const auto step = [&] { training.step(); };
     const double first = mean_seconds(1, step);
     const int steps = std::max(2, static_cast<int>(0.25 / mean_seconds(5, step)));
@@ -71,20 +75,29 @@ void time_steps(const std::vector<std::string>& workloads, bool json) {
   }
 }
 
-void print_losses(const std::string& workload, const std::string& start_file, int steps) {
-  Training training(workload);
+void print_losses(const std::string& workload, const std::string& start_file, int steps, bool captures) {
+  Training training(workload, captures);
   if (!start_file.empty()) start_from(start_file, *training.workload);
   for (int step = 0; step < steps; ++step) fmt::print("{}\n", training.step().item<double>());
 }
 
-void print_memory_growth(const std::string& workload, int steps) {
+void print_plan(const std::string& workload, bool graphviz) {
+  Training training(workload, true);
+  for (int step = 0; step < 4; ++step) training.step();
+  const kr::CaptureReport report = training.captured.report();
+  if (!graphviz) fmt::print("{}", to_string(report));
+  for (const kr::CaptureReport::Part& part : report.last_call)
+    fmt::print("{}", graphviz ? part.graphviz : part.text);
+}
+
+void print_memory_growth(const std::string& workload, int steps, bool captures) {
   // Start-up ends with one step on one number, which loads whatever is loaded on first use.
   const kr::Tensor number = kr::ones({1}).requires_grad_();
   number.sum().backward();
   kr::optim::Adam({number}).step();
   const double at_start = peak_resident_mib();
 
-  Training training(workload);
+  Training training(workload, captures);
   for (int step = 0; step < steps; ++step) training.step();
   fmt::print("{:.1f}\n", peak_resident_mib() - at_start);
 }

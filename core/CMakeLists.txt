@@ -4,6 +4,6 @@ find_package(fmt REQUIRED)
 keyrail_add_layer(core
   SOURCES
     allocator.cpp block_pool.cpp device.cpp dims.cpp dtype.cpp error.cpp generator.cpp pool.cpp
-    scalar.cpp storage.cpp suggest.cpp tensor_impl.cpp
+    scalar.cpp pending_work.cpp storage.cpp suggest.cpp tensor_impl.cpp
   ABOVE keyrail::sdk fmt::fmt
   USES Boost::headers)

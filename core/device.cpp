@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <keyrail/core/device_impl.hpp>
+#include <keyrail/core/pending_work.hpp>
 #include <vector>
 
 #include "allocator.hpp"
@@ -18,7 +19,11 @@ DeviceImpl::~DeviceImpl() = default;
 std::string_view Device::backend() const { return impl_->backend(); }
 int Device::index() const { return impl_->index(); }
 bool Device::has_host_memory() const { return impl_->has_host_memory(); }
-void Device::synchronize() const { impl_->synchronize(); }
+
+void Device::synchronize() const {
+  if (PendingWork::current != nullptr) PendingWork::current->finish("a device was synchronized");
+  impl_->synchronize();
+}
 
 std::string to_string(Device device) {
   const std::string& backend = device.impl().backend();

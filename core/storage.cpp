@@ -19,13 +19,30 @@ Ref<Storage> Storage::allocate_cached(Device device, int64_t bytes) {
 }
 
 Ref<Storage> Storage::borrow(Device device, kr_buffer buffer, int64_t bytes, Loan* loan) {
-  auto storage = Ref<Storage>::adopt(new Storage(device, buffer, bytes));
+  auto storage = Ref<Storage>::adopt(new Storage(device, buffer, bytes, Origin::kBorrowed));
   storage->loan_ = loan;
+  storage->is_exposed_ = true;
   return storage;
 }
 
-void Storage::destroy() noexcept {
-  if (!is_borrowed()) return device_.impl().allocator().recycle(this);
+void Storage::expose() {
+  await_writer();
+  if (holds_.load(std::memory_order_acquire) != kTensorsHold) await_readers();
+  is_exposed_.store(true, std::memory_order_relaxed);
+}
+
+void Storage::destroy() noexcept { release_hold(kTensorsHold); }
+
+void Storage::release_hold(std::uint32_t hold) noexcept {
+  if (holds_.load(std::memory_order_acquire) != hold &&
+      holds_.fetch_sub(hold, std::memory_order_acq_rel) != hold) {
+    return;
+  }
+  if (origin_ == Origin::kAllocator) {
+    holds_.store(kTensorsHold, std::memory_order_relaxed);
+    conceal();
+    return device_.impl().allocator().recycle(this);
+  }
   delete loan_;
   delete this;
 }

@@ -1,5 +1,6 @@
 #include <keyrail/core/check.hpp>
 #include <keyrail/core/device_impl.hpp>
+#include <keyrail/core/pending_work.hpp>
 #include <keyrail/core/tensor_impl.hpp>
 
 namespace keyrail {
@@ -18,7 +19,9 @@ TensorImpl::TensorImpl(const Geometry& geometry, int64_t numel, DType dtype, Dev
 
 Ref<TensorImpl> TensorImpl::allocate(IntList sizes, IntList strides, DType dtype, Device device) {
   auto tensor = make_ref<TensorImpl>(Geometry{sizes, strides}, element_count(sizes), dtype, device);
-  tensor->storage = Storage::allocate(device, byte_count(extent_of(sizes, strides), dtype));
+  const int64_t bytes = byte_count(extent_of(sizes, strides), dtype);
+  tensor->storage = PendingWork::current != nullptr ? Storage::reserve(device, bytes)
+                                                    : Storage::allocate(device, bytes);
   return tensor;
 }
 

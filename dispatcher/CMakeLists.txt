@@ -1,5 +1,5 @@
 keyrail_add_layer(dispatcher
   SOURCES
     backend.cpp boxed_call.cpp cpu_fallback.cpp detours.cpp lowering.cpp mode.cpp observer.cpp
-    operator.cpp overlap.cpp registry.cpp route.cpp schema.cpp simplify.cpp tracing.cpp
+    operator.cpp overlap.cpp prune.cpp registry.cpp route.cpp schema.cpp simplify.cpp tracing.cpp
   ABOVE keyrail_layer_plugins)

@@ -1,4 +1,4 @@
-#include "backend.hpp"
+#include <keyrail/dispatcher/backend.hpp>
 
 #include <keyrail/core/check.hpp>
 #include <keyrail/core/per_thread.hpp>
@@ -25,10 +25,7 @@ void launch(const Route& route, const Call& call) {
   if (!route.kernel) return;
 
   kr_scalar scalars[2 * kMaxArguments];
-  for (std::size_t i = 0; i < route.scalars.size(); ++i) {
-    const ScalarUse& use = route.scalars[i];
-    scalars[i] = convert_scalar(call.args[use.position].scalar(), use.dtype, use.must_fit);
-  }
+  convert_scalars(route, call, scalars);
   if (route.kind == Route::Kind::kCpuFallback) [[unlikely]] {
     return launch_on_cpu(route, call, scalars);
   }
@@ -63,18 +60,25 @@ void decompose(const Call& call) {
   fail<Error>("no kernel is registered");
 }
 
-inline void follow(const Route& route, const Call& call) {
+/// Starts again with copies, through the key that chose the deferrer.
+void run_on_copies(const Call& call, std::uint32_t mask, Device device, const Deferrer* deferrer) {
+  const KeySet keys = deferrer != nullptr ? call.keys | Key::kCapture : call.keys;
+  run_on_copies({call.op, call.args, call.results, keys}, mask, device);
+}
+
+inline void follow(Route& route, const Call& call, Deferrer* deferrer) {
   switch (route.kind) {
     case Route::Kind::kKernel:
     case Route::Kind::kCpuFallback:
-      if (const std::uint32_t endangered = inputs_overwritten(call, route.primitive == KR_MAP))
-          [[unlikely]] {
-        return run_on_copies(call, endangered, route.device);
+      if (call.op.definition().written != 0) {
+        if (const std::uint32_t endangered = inputs_overwritten(call, route.is_map())) [[unlikely]]
+          return run_on_copies(call, endangered, route.device, deferrer);
       }
+      if (deferrer != nullptr && deferrer->defer(route, call)) return;
       return launch(route, call);
     case Route::Kind::kDecomposition: return decompose(call);
     case Route::Kind::kFunctionalForm: return run_functional_form(call, call.args);
-    case Route::Kind::kMoveScalars: return run_on_copies(call, 0, route.device);
+    case Route::Kind::kMoveScalars: return run_on_copies(call, 0, route.device, deferrer);
   }
 }
 
@@ -84,33 +88,34 @@ Stage stage_of(const Route& route, const Call& call) {
     return {call, Kind::kCpuFallback, {}, KR_MAP, route.lacks_dtype};
   if (route.kind != Route::Kind::kKernel) return {call, Kind::kDecomposition};
   if (!route.kernel) return {call, Kind::kEmpty};
-  return route.primitive ? Stage{call, Kind::kPrimitive, {}, *route.primitive}
+  return route.primitive ? Stage{call, Kind::kPrimitive, {}, route.primitive->kind}
                          : Stage{call, Kind::kNative};
 }
 
 /// With observers to tell, or in a thread so near its end that its cache is gone.
-[[gnu::noinline]] void run_slowly(const Call& call) {
+[[gnu::noinline]] void run_slowly(const Call& call, Deferrer* deferrer) {
   const Definition& definition = call.op.definition();
   if (definition.lower == nullptr) {
     const bool is_view = definition.form == Definition::Form::kView;
     const Observed observed({call, is_view ? Stage::Kind::kView : Stage::Kind::kDecomposition});
     return decompose(call);
   }
-  const auto run = [&](const Route& route) {
+  const auto run = [&](Route& route) {
     const Observed observed(stage_of(route, call));
-    follow(route, call);
+    follow(route, call, deferrer);
   };
   RouteCache* cache = PerThread<RouteCache>::get();
-  cache != nullptr ? run(cache->find(call.op, call.args)) : run(plan_route(call.op, call.args));
+  cache != nullptr ? run(cache->find(call.op, call.args)) : run(*plan_route(call.op, call.args));
 }
 
 }  // namespace
 
-void run_on_backend(const Call& call) {
-  if (observers() != nullptr) return run_slowly(call);
+void run_on_backend(const Call& call, Deferrer* deferrer) {
+  if (observers() != nullptr) return run_slowly(call, deferrer);
   if (call.op.definition().lower == nullptr) return decompose(call);
   RouteCache* cache = PerThread<RouteCache>::get();
-  cache != nullptr ? follow(cache->find(call.op, call.args), call) : run_slowly(call);
+  if (cache == nullptr) return run_slowly(call, deferrer);
+  follow(cache->find(call.op, call.args), call, deferrer);
 }
 
 }  // namespace keyrail

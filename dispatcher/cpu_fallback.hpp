@@ -1,6 +1,6 @@
 #pragma once
 
-#include "route.hpp"
+#include <keyrail/dispatcher/route.hpp>
 
 namespace keyrail {
 

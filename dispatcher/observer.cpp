@@ -59,14 +59,17 @@ std::string_view to_string(Key key) {
   return "backend";
 }
 
+const char* primitive_name(kr_primitive_kind kind) {
+  constexpr const char* kNames[] = {"map", "reduce", "matmul", "gather", "scatter", "scan", "sort"};
+  return kNames[kind];
+}
+
 std::string to_string(const Stage& stage) {
   constexpr const char* kKinds[] = {"",      "view",       "native",      "primitive ",
                                     "empty", "decomposed", "CPU fallback"};
-  constexpr const char* kPrimitives[] = {"map",     "reduce", "matmul", "gather",
-                                         "scatter", "scan",   "sort"};
   if (stage.kind == Stage::Kind::kKey) return std::string(to_string(stage.key));
   const std::string kind = kKinds[static_cast<int>(stage.kind)];
-  return stage.kind == Stage::Kind::kPrimitive ? kind + kPrimitives[stage.primitive] : kind;
+  return stage.kind == Stage::Kind::kPrimitive ? kind + primitive_name(stage.primitive) : kind;
 }
 
 }  // namespace keyrail

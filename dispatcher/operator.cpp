@@ -4,7 +4,7 @@
 #include <keyrail/dispatcher/schema.hpp>
 #include <mutex>
 
-#include "backend.hpp"
+#include <keyrail/dispatcher/backend.hpp>
 #include "observed.hpp"
 
 namespace keyrail {
@@ -51,6 +51,11 @@ const TensorHandle Arg::kUndefined;
 Key backend_key(Device device) { return static_cast<Key>(device.impl().backend_id()); }
 
 void Call::redispatch() const { dispatch(*this); }
+
+bool Call::is_handled_further() const {
+  const KeySet fallback(fallback_keys.load(std::memory_order_acquire));
+  return !(keys & (op.handled_keys() | fallback)).empty();
+}
 
 void Operator::call(Span<Arg> args, Results& results) const {
   try {

@@ -6,11 +6,13 @@
 namespace keyrail {
 namespace {
 
-/// A range of bytes. With host memory it is absolute, so two imports of one buffer compare.
+/// A range of bytes. Between storages, host addresses are absolute, so that two imports of one
+/// buffer compare. Within one, no address is needed, and the memory need not exist yet.
 struct Range {
-  explicit Range(const TensorImpl& tensor) {
-    const kr_buffer buffer = tensor.buffer();
-    const bool absolute = tensor.device.has_host_memory();
+  Range(const TensorImpl& tensor, bool within_storage) {
+    const kr_buffer buffer =
+        within_storage ? kr_buffer{nullptr, tensor.offset * tensor.element_size} : tensor.buffer();
+    const bool absolute = !within_storage && tensor.device.has_host_memory();
     handle = absolute ? nullptr : buffer.handle;
     begin = absolute ? reinterpret_cast<std::intptr_t>(host_address(buffer)) : buffer.offset;
     end = begin + extent_of(tensor.sizes, tensor.strides) * tensor.element_size;
@@ -36,8 +38,9 @@ bool same_steps(const TensorImpl& a, const TensorImpl& b) {
 
 bool write_disturbs(const TensorImpl& target, const TensorImpl& source, bool elementwise) {
   if (target.numel == 0 || source.numel == 0) return false;
-  const Range to(target);
-  const Range from(source);
+  const bool within_storage = target.storage.get() == source.storage.get();
+  const Range to(target, within_storage);
+  const Range from(source, within_storage);
   if (to.handle != from.handle || to.end <= from.begin || from.end <= to.begin) return false;
   if (!elementwise) return true;
   if (to.begin == from.begin && same_steps(target, source)) return false;

@@ -1,11 +1,11 @@
-#include "route.hpp"
+#include <keyrail/dispatcher/route.hpp>
 
 #include <algorithm>
 #include <keyrail/core/check.hpp>
 #include <keyrail/dispatcher/schema.hpp>
 #include <keyrail/plugins/settings.hpp>
 
-#include "simplify.hpp"
+#include <keyrail/dispatcher/simplify.hpp>
 
 namespace keyrail {
 namespace {
@@ -131,8 +131,8 @@ bool prepare_native(const Lowering& lowering, Device device, Route& route) {
   return true;
 }
 
-bool prepare_primitive(const Lowering& lowering, const Primitive& primitive, Device device,
-                       Route& route) {
+bool prepare_primitive(Route& route, Device device) {
+  const Primitive& primitive = *route.primitive;
   route.buffers.clear();
   std::vector<kr_operand> operands;
   for (const Operand& operand : primitive.operands) {
@@ -141,13 +141,12 @@ bool prepare_primitive(const Lowering& lowering, const Primitive& primitive, Dev
     route.buffers.push_back(operand.position);
   }
   route.scalars = Span<ScalarUse>(primitive.scalars);
-  route.primitive = primitive.kind;
   const auto borrow = [](const Program& program) {
     return kr_program{program.instructions.data(), std::ssize(program.instructions),
                       program.messages.data()};
   };
   const kr_primitive described{sizeof(kr_primitive),
-                               lowering.op().definition().name,
+                               route.op.definition().name,
                                primitive.kind,
                                static_cast<int32_t>(primitive.sizes.size()),
                                primitive.sizes.data(),
@@ -159,7 +158,8 @@ bool prepare_primitive(const Lowering& lowering, const Primitive& primitive, Dev
                                primitive.extent,
                                primitive.step,
                                primitive.combiner,
-                               primitive.descending};
+                               primitive.descending,
+ primitive.separate_outputs};
   route.kernel = PluginDevice::of(device).prepare(described);
   if (!route.kernel) route.lacks_dtype = !PluginDevice::of(device).claims_dtypes_of(described);
   return static_cast<bool>(route.kernel);
@@ -183,28 +183,57 @@ Kind choose_kernel(Lowering& lowering, Route& route) {
   Primitive& primitive = *lowering.primitive;
   if (std::ranges::count(primitive.sizes, 0) > 0) return Kind::kKernel;
   simplify(primitive);
-  if (prepare_primitive(lowering, primitive, route.device, route)) return Kind::kKernel;
-  check<Error>(prepare_primitive(lowering, primitive, cpu_device(), route),
+  // A map may always be run in place, which lets a plan reuse an input's memory.
+  for (std::size_t i = 0; i < primitive.operands.size() && primitive.kind != KR_MAP; ++i) {
+    if (primitive.operands[i].role == KR_ROLE_OUTPUT) primitive.separate_outputs |= 1ULL << i;
+  }
+  if (adopt_primitive(route, std::move(primitive))) return Kind::kKernel;
+  check<Error>(prepare_primitive(route, cpu_device()),
                "neither {} nor the CPU has a kernel for these arguments", route.device);
   return Kind::kCpuFallback;
 }
 
+void note_layouts(Route& route, Span<Arg> args) {
+  route.layouts.reserve(route.buffers.size());
+  for (const int position : route.buffers) {
+    if (position < 0) {
+      route.layouts.push_back({{}, {}, int64});
+    } else if (position < std::ssize(args)) {
+      const TensorImpl& tensor = args[position].tensor().impl();
+      route.layouts.push_back({tensor.sizes, tensor.strides, tensor.dtype});
+    } else {
+      const Route::Output& output = route.outputs[position - args.size()];
+      route.layouts.push_back({output.geometry.sizes, output.geometry.strides, output.dtype});
+    }
+  }
+}
+
+constinit std::atomic<std::uint64_t> route_count = 0;
+
 }  // namespace
 
-Route plan_route(const Operator& op, Span<Arg> args) {
+Route::Route(const Operator& op, Device device) : op(op), device(device), serial(++route_count) {}
+
+bool adopt_primitive(Route& route, Primitive primitive) {
+  route.primitive = std::make_unique<Primitive>(std::move(primitive));
+  return prepare_primitive(route, route.device);
+}
+
+Ref<Route> plan_route(const Operator& op, Span<Arg> args) {
   check_tensors(op, args);
-  Route route(leading_device(op, args));
-  if (const std::optional<Kind> kind = route_between_devices(op, args, route.device)) {
-    route.kind = *kind;
+  auto route = make_ref<Route>(op, leading_device(op, args));
+  if (const std::optional<Kind> kind = route_between_devices(op, args, route->device)) {
+    route->kind = *kind;
     return route;
   }
-  Lowering lowering(op, args, route.device);
+  Lowering lowering(op, args, route->device);
   op.definition().lower(lowering);
   for (const TensorHandle& output : lowering.new_outputs()) {
-    route.outputs.push_back({output.impl(), output.numel(),
-                             byte_count(output.numel(), output.dtype()), output.dtype()});
+    route->outputs.push_back({output.impl(), output.numel(),
+                              byte_count(output.numel(), output.dtype()), output.dtype()});
   }
-  route.kind = choose_kernel(lowering, route);
+  route->kind = choose_kernel(lowering, *route);
+  if (route->kernel) note_layouts(*route, args);
   return route;
 }
 

@@ -5,7 +5,7 @@
 #include <functional>
 #include <memory>
 
-#include "route.hpp"
+#include <keyrail/dispatcher/route.hpp>
 
 namespace keyrail {
 
@@ -13,12 +13,12 @@ namespace keyrail {
 class RouteCache {
  public:
   /// The result lasts until this thread's next call.
-  const Route& find(const Operator& op, Span<Arg> args) {
+  Route& find(const Operator& op, Span<Arg> args) {
     const std::uint64_t hash = write_signature(op, args);
     Set& set = sets_[hash >> (64 - kSetBits)];
     for (const Slot& slot : set) {
       if (slot.hash == hash && slot.entry && signature() == slot.entry->signature) [[likely]] {
-        return slot.entry->route;
+        return *slot.entry->route;
       }
     }
     return insert(set, hash, op, args);
@@ -27,7 +27,7 @@ class RouteCache {
  private:
   struct Entry {
     SmallVector<int64_t, 16> signature;
-    Route route;
+    Ref<Route> route;
   };
   struct Slot {
     std::uint64_t hash = 0;
@@ -94,12 +94,12 @@ class RouteCache {
     return (hash ^ hash >> 32) * 0x9e3779b97f4a7c15ULL;
   }
 
-  [[gnu::noinline]] const Route& insert(Set& set, std::uint64_t hash, const Operator& op,
+  [[gnu::noinline]] Route& insert(Set& set, std::uint64_t hash, const Operator& op,
                                         Span<Arg> args) {
     auto entry = std::make_unique<Entry>(Entry{signature(), plan_route(op, args)});
     std::shift_right(set.begin(), set.end(), 1);  // the oldest falls off
     set.front() = {hash, std::move(entry)};
-    return set.front().entry->route;
+    return *set.front().entry->route;
   }
 
   std::vector<int64_t> words_ = std::vector<int64_t>(64);

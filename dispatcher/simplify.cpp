@@ -1,4 +1,4 @@
-#include "simplify.hpp"
+#include <keyrail/dispatcher/simplify.hpp>
 
 #include <algorithm>
 #include <numeric>

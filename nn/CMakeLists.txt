@@ -4,5 +4,5 @@ keyrail_add_layer(nn
   SOURCES
     atomic_file.cpp attention.cpp checkpoint.cpp layers.cpp loader.cpp losses.cpp module.cpp optimizer.cpp
     optimizers.cpp safetensors.cpp safetensors_header.cpp state_dict.cpp stateless.cpp
-  ABOVE keyrail_layer_autograd
+  ABOVE keyrail_layer_capture
   USES nlohmann_json::nlohmann_json)

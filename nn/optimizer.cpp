@@ -1,4 +1,5 @@
 #include <keyrail/autograd/autograd.hpp>
+#include <keyrail/capture/capture.hpp>
 #include <keyrail/core/check.hpp>
 #include <keyrail/optim/optimizer.hpp>
 #include <keyrail/plugins/settings.hpp>
@@ -43,7 +44,10 @@ void Optimizer::set_learning_rate(double learning_rate) {
 /// Buffers appear on first use, and follow a parameter that was moved or converted.
 void Optimizer::prepare_buffers(Slot& slot) const {
   const Tensor& parameter = slot.parameter;
-  while (slot.buffers.size() < buffer_names_.size()) slot.buffers.push_back(zeros_like(parameter));
+  while (slot.buffers.size() < buffer_names_.size()) {
+    const NoCaptureGuard at_once;  // or a failed first step would leave them spoiled for good
+    slot.buffers.push_back(zeros_like(parameter));
+  }
   for (Tensor& buffer : slot.buffers) {
     if (buffer.device() != parameter.device() || buffer.dtype() != parameter.dtype()) {
       buffer = empty_like(parameter).copy_(buffer);

@@ -59,7 +59,8 @@ Tensor tensor(const Literal& values, std::optional<DType> dtype, std::optional<D
   const Tensor result = empty(
       sizes, dtype.value_or(numbers.empty() ? default_dtype() : dtype_for(numbers)), cpu_device());
   visit_dtype(result.dtype(), [&]<class T>(T) {
-    std::ranges::transform(numbers, result.data_ptr<T>(), [](Scalar number) {
+    auto* elements = reinterpret_cast<T*>(host_address(result.impl().buffer()));
+    std::ranges::transform(numbers, elements, [](Scalar number) {
       const kr_scalar value = convert_scalar(number, dtype_of<T>(), std::is_integral_v<T>);
       return Scalar(value, std::is_integral_v<T> ? int64 : float64).to<T>();
     });
@@ -91,6 +92,7 @@ void* Tensor::host_pointer(DType dtype, int64_t rank) const {
   check(rank == dim(), "cannot access the shape {} with {} indices", sizes(), rank);
   check(device().has_host_memory(), "cannot access memory on {}; move the tensor with to(\"cpu\")",
         device());
+  impl().storage->expose();
   return host_address(impl().buffer());
 }
 

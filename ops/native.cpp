@@ -6,6 +6,7 @@ namespace keyrail {
 
 NativeView native_view(const Tensor& tensor, Access access) {
   const PluginDevice& device = PluginDevice::of(tensor.device());
+  tensor.impl().storage->expose();
   NativeView view{tensor.impl().buffer(), nullptr};
   if (const auto expose = device.table().expose) {
     const kr_status status = expose(device.handle(), nullptr, &view.buffer, &view.queue);

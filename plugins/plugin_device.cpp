@@ -72,7 +72,7 @@ void raise(kr_status status) {
 void Kernel::launch_with_scratch(const kr_buffer* buffers, const kr_scalar* scalars) const {
   // Freed while the launch may still be queued: whatever reuses it is queued behind.
   const Ref<Storage> scratch = Storage::allocate(Device(*device_), scratch_bytes_);
-  launch({sizeof(kr_launch), buffers, scalars, scratch->buffer()});
+  launch(buffers, scalars, scratch->buffer());
 }
 
 PluginDevice::PluginDevice(std::string backend, int backend_id, int index, const kr_backend& table,
@@ -96,6 +96,12 @@ Kernel PluginDevice::prepare(const kr_call& call) {
   if (!has_operator(call.operator_name) || !needs_of(call).are_met_by(info_)) return {};
   kr_prepared prepared{sizeof(kr_prepared), nullptr, 0};
   return adopt(table_.prepare_operator(handle_, &call, &prepared), prepared);
+}
+
+Kernel PluginDevice::prepare(const kr_plan& plan) {
+  if (table_.prepare_plan == nullptr) return {};
+  kr_prepared prepared{sizeof(kr_prepared), nullptr, 0};
+  return adopt(table_.prepare_plan(handle_, &plan, &prepared), prepared);
 }
 
 Kernel PluginDevice::adopt(kr_status status, const kr_prepared& prepared) {

@@ -28,6 +28,7 @@ keyrail_add_plugin(cpu
   operators/winograd_convolution.cpp
   plugin.cpp
   primitives/flag_map.cpp
+  primitives/epilogue.cpp
   primitives/indexing.cpp
   primitives/map.cpp
   primitives/matmul.cpp

@@ -20,7 +20,8 @@ Space Space::of(const kr_primitive& primitive) {
   Space space;
   for (const int64_t size : sdk::sizes(primitive)) space.dims.push_back({size, {}});
   for (const kr_operand& operand : sdk::operands(primitive)) {
-    space.operands.push_back({operand.dtype, operand.role});
+    const bool is_separate = sdk::is_separate_output(primitive, space.operand_count());
+    space.operands.push_back({operand.dtype, operand.role, is_separate});
     for (int d = 0; d < primitive.rank; ++d) space.dims[d].strides.push_back(operand.strides[d]);
   }
   return space;

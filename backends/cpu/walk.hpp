@@ -24,6 +24,7 @@ T* pointer_at(Cursor cursor) {
 struct Operand {
   kr_dtype dtype;
   kr_role role = KR_ROLE_INPUT;
+  bool is_separate = false;  // an output that is never also an input
 };
 
 struct Dimension {

@@ -3,30 +3,9 @@
 #include <algorithm>
 #include <cstring>
 #include <keyrail/core/check.hpp>
+#include <keyrail/dispatcher/simplify.hpp>
 
 namespace keyrail::program {
-namespace {
-
-/// Keeps, and renumbers, the `items` that instructions with one of `opcodes` name.
-template <class Item>
-std::vector<Item> keep_used(const std::vector<Item>& items, int pinned, Span<kr_opcode> opcodes,
-                            Primitive& primitive) {
-  std::vector<Item> kept(items.begin(), items.begin() + pinned);
-  std::vector<int> new_slot(items.size(), -1);
-  for (Program* program : {&primitive.program, &primitive.epilogue}) {
-    for (kr_instruction& instruction : program->instructions) {
-      if (std::ranges::count(opcodes, instruction.opcode) == 0) continue;
-      if (new_slot[instruction.slot] < 0) {
-        new_slot[instruction.slot] = static_cast<int>(kept.size());
-        kept.push_back(items[instruction.slot]);
-      }
-      instruction.slot = new_slot[instruction.slot];
-    }
-  }
-  return kept;
-}
-
-}  // namespace
 
 int Builder::add_operand(Operand operand) {
   operands_.push_back(std::move(operand));
@@ -133,60 +112,20 @@ void Builder::end_loop(Span<Value> variables, Span<Value> next) {
   in_loop_ = false;
 }
 
-std::vector<bool> Builder::needed_by(Span<kr_opcode> roots) const {
-  const int count = static_cast<int>(instructions_.size());
-  const auto opcode_at = [&](int i) { return instructions_[i].opcode; };
-  std::vector<bool> needed(count);
-  bool loop_is_needed = false;
-  for (int i = count - 1; i >= 0; --i) {
-    if (opcode_at(i) == KR_OP_END) {  // a loop is kept whole if any of its variables is used later
-      loop_is_needed = false;
-      for (int j = i - 1; opcode_at(j) == KR_OP_NEXT; --j) {
-        loop_is_needed = loop_is_needed || needed[instructions_[j].a];
-      }
-    }
-    if (opcode_at(i) > KR_OP_CARRY ? loop_is_needed : std::ranges::count(roots, opcode_at(i)) > 0) {
-      needed[i] = true;
-    }
-    for (const int argument : {instructions_[i].a, instructions_[i].b, instructions_[i].c}) {
-      if (needed[i] && argument >= 0) needed[argument] = true;
-    }
-  }
-  return needed;
-}
-
-Program Builder::extract(Span<kr_opcode> roots) const {
-  const std::vector<bool> needed = needed_by(roots);
-  Program program{{}, messages_};
-  std::vector<int> new_id(instructions_.size());
-  for (const bool sinks : {false, true}) {
-    for (std::size_t i = 0; i < instructions_.size(); ++i) {
-      kr_instruction instruction = instructions_[i];
-      const bool is_sink =
-          instruction.opcode == KR_OP_STORE || instruction.opcode == KR_OP_ACCUMULATE;
-      if (!needed[i] || is_sink != sinks) continue;
-      for (int32_t* argument : {&instruction.a, &instruction.b, &instruction.c}) {
-        if (*argument >= 0) *argument = new_id[*argument];
-      }
-      new_id[i] = static_cast<int>(program.instructions.size());
-      program.instructions.push_back(instruction);
-    }
-  }
-  return program;
-}
-
 Primitive Builder::finish(kr_primitive_kind kind, IntList sizes) const {
+  const Program all{instructions_, messages_};
   Primitive primitive;
   primitive.kind = kind;
   primitive.sizes = sizes;
   if (kind == KR_MAP) {
-    primitive.program = extract({KR_OP_CHECK, KR_OP_STORE});
+    primitive.program = prune(all, {KR_OP_CHECK, KR_OP_STORE});
   } else {
-    primitive.program = extract({KR_OP_CHECK, KR_OP_ACCUMULATE});
-    primitive.epilogue = extract({KR_OP_STORE});
+    primitive.program = prune(all, {KR_OP_CHECK, KR_OP_ACCUMULATE});
+    primitive.epilogue = prune(all, {KR_OP_STORE});
   }
-  primitive.operands = keep_used(operands_, pinned_operands_, {KR_OP_LOAD, KR_OP_STORE}, primitive);
-  primitive.scalars = keep_used(scalars_, 0, {KR_OP_SCALAR}, primitive);
+  primitive.operands = operands_;
+  primitive.scalars = scalars_;
+  drop_unused(primitive, pinned_operands_);
   return primitive;
 }
 

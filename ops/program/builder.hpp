@@ -50,8 +50,6 @@ class Builder {
   void end_loop(Span<Value> variables, Span<Value> next);
   int add_operand(Operand operand);
   Value value_at(int id);
-  std::vector<bool> needed_by(Span<kr_opcode> roots) const;
-  Program extract(Span<kr_opcode> roots) const;
 
   DType type_;
   std::vector<kr_instruction> instructions_;

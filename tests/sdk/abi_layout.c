@@ -33,12 +33,12 @@ static const Pin kPins[] = {
   SIZE(kr_operand, 16), AT(kr_operand, strides, 0), AT(kr_operand, dtype, 8),
   AT(kr_operand, role, 12),
 
-  GROWING(kr_primitive, 120), AT(kr_primitive, struct_size, 0), AT(kr_primitive, operator_name, 8),
+  GROWING(kr_primitive, 128), AT(kr_primitive, struct_size, 0), AT(kr_primitive, operator_name, 8),
   AT(kr_primitive, kind, 16), AT(kr_primitive, rank, 20), AT(kr_primitive, sizes, 24),
   AT(kr_primitive, operands, 32), AT(kr_primitive, operand_count, 40),
   AT(kr_primitive, reduced_rank, 44), AT(kr_primitive, program, 48), AT(kr_primitive, epilogue, 72),
   AT(kr_primitive, extent, 96), AT(kr_primitive, step, 104), AT(kr_primitive, combiner, 112),
-  AT(kr_primitive, descending, 116),
+  AT(kr_primitive, descending, 116), AT(kr_primitive, separate_outputs, 120),
 
   SIZE(kr_layout, 24), AT(kr_layout, sizes, 0), AT(kr_layout, strides, 8), AT(kr_layout, rank, 16),
   AT(kr_layout, dtype, 20),
@@ -51,6 +51,10 @@ static const Pin kPins[] = {
   AT(kr_call, arguments, 16), AT(kr_call, outputs, 24), AT(kr_call, argument_count, 32),
   AT(kr_call, output_count, 36), AT(kr_call, first_output_slot, 40), AT(kr_call, free_layout, 44),
 
+  SIZE(kr_plan_step, 24), AT(kr_plan_step, kernel, 0), AT(kr_plan_step, first_buffer, 8),
+  AT(kr_plan_step, first_scalar, 12), AT(kr_plan_step, scratch_buffer, 16),
+  GROWING(kr_plan, 24), AT(kr_plan, struct_size, 0), AT(kr_plan, steps, 8),
+  AT(kr_plan, step_count, 16), AT(kr_plan, buffer_count, 20),
   GROWING(kr_prepared, 24), AT(kr_prepared, struct_size, 0), AT(kr_prepared, kernel, 8),
   AT(kr_prepared, scratch_bytes, 16),
 
@@ -81,7 +85,7 @@ static const Pin kPins[] = {
   AT(kr_device_info, description, 8), AT(kr_device_info, flags, 16), AT(kr_device_info, dtypes, 24),
   AT(kr_device_info, opcodes, 32),
 
-  GROWING(kr_backend, 176), AT(kr_backend, struct_size, 0), AT(kr_backend, abi_version, 8),
+  GROWING(kr_backend, 184), AT(kr_backend, struct_size, 0), AT(kr_backend, abi_version, 8),
   AT(kr_backend, reserved, 12), AT(kr_backend, start, 16), AT(kr_backend, describe_device, 24),
   AT(kr_backend, open_device, 32), AT(kr_backend, allocate, 40), AT(kr_backend, deallocate, 48),
   AT(kr_backend, upload, 56), AT(kr_backend, download, 64), AT(kr_backend, synchronize, 72),
@@ -90,6 +94,7 @@ static const Pin kPins[] = {
   AT(kr_backend, create_stream, 120), AT(kr_backend, destroy_stream, 128),
   AT(kr_backend, record_event, 136), AT(kr_backend, wait_event, 144),
   AT(kr_backend, destroy_event, 152), AT(kr_backend, extensions, 160), AT(kr_backend, expose, 168),
+  AT(kr_backend, prepare_plan, 176),
 
   IS(KR_OK, 0), IS(KR_DECLINED, 1), IS(KR_ERROR, 2), IS(KR_VALUE_ERROR, 3), IS(KR_INDEX_ERROR, 4),
   IS(KR_OUT_OF_MEMORY, 5),

@@ -32,8 +32,10 @@ Ref<Storage> Guards::allocate(int64_t bytes) {
   std::fill_n(pattern.begin() + kGuardBytes, bytes, kUnwrittenByte);
   const kr_buffer start = whole->buffer();
   device_.impl().upload(start, pattern.data(), whole->bytes());
-  return Storage::borrow(device_, {start.handle, start.offset + kGuardBytes}, bytes,
+  Ref<Storage> inner = Storage::borrow(device_, {start.handle, start.offset + kGuardBytes}, bytes,
                          new Guarded(*this, std::move(whole)));
+  inner->conceal();
+  return inner;
 }
 
 bool Guards::check_retired() {

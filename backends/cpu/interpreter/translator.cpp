@@ -32,9 +32,12 @@ Translator::Translator(const Program& program, const Space& space, Routine& rout
       append(instruction, is_uniform(instruction));
     }
   }
-  const auto stores = std::ranges::count(sinks, KR_OP_STORE, &kr_instruction::opcode);
+  const auto may_overwrite = [&](const kr_instruction& sink) {
+    return sink.opcode == KR_OP_STORE && !space.operands[sink.slot].is_separate;
+  };
+  const auto overwrites = std::ranges::count_if(sinks, may_overwrite);
   for (kr_instruction& sink : sinks) {
-    if (!needs_copy(sink, static_cast<int>(stores))) continue;
+    if (!needs_copy(sink, overwrites > (may_overwrite(sink) ? 1 : 0))) continue;
     append({KR_OP_CAST, code_[sink.a].type, sink.a, -1, -1, -1, {}}, false);
     sink.a = size() - 1;
   }
@@ -98,8 +101,8 @@ bool Translator::is_usable_in_place(int slot) const {
 }
 
 // A sink wants a whole tile, and one that an earlier store to the same memory cannot have changed.
-bool Translator::needs_copy(const kr_instruction& sink, int stores) const {
-  return values_[sink.a].uniform || (values_[sink.a].in_operand && stores > 1);
+bool Translator::needs_copy(const kr_instruction& sink, bool others_overwrite) const {
+  return values_[sink.a].uniform || (values_[sink.a].in_operand && others_overwrite);
 }
 
 int64_t Translator::register_bytes(int value) const {
@@ -138,7 +141,7 @@ void Translator::find_last_uses() {
   }
 }
 
-// Any output may be an input too, so a value goes straight there only once all inputs are read.
+// To an output that may be an input too, a value goes straight only once all inputs are read.
 void Translator::place_in_outputs() {
   int inputs_read = 0;
   for (int index = 0; index < size(); ++index) {
@@ -147,7 +150,8 @@ void Translator::place_in_outputs() {
         std::max(inputs_read, values_[index].in_operand ? values_[index].last_use : index);
   }
   for (const kr_instruction& store : code_) {
-    if (store.opcode != KR_OP_STORE || store.a < inputs_read) continue;
+    if (store.opcode != KR_OP_STORE) continue;
+    if (store.a < inputs_read && !space_.operands[store.slot].is_separate) continue;
     Value& value = values_[store.a];
     if (value.in_operand || !is_usable_in_place(store.slot)) continue;
     value.in_operand = true;

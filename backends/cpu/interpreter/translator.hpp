@@ -28,7 +28,7 @@ class Translator {
   std::array<int, 4> arguments_of(const kr_instruction& each) const;
   bool is_uniform(const kr_instruction& instruction) const;
   bool is_usable_in_place(int slot) const;
-  bool needs_copy(const kr_instruction& sink, int stores) const;
+  bool needs_copy(const kr_instruction& sink, bool others_overwrite) const;
   int64_t register_bytes(int value) const;
 
   void append(const kr_instruction& instruction, bool uniform);

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "primitives/epilogue.hpp"
 #include "primitives/gemm.hpp"
 #include "primitives/primitives.hpp"
 #include "staging.hpp"
@@ -9,37 +10,8 @@
 namespace keyrail::cpu {
 namespace {
 
-/// An epilogue that Gemm does by itself: `output = accumulator [+ addend]`.
-struct PlainEpilogue {
-  int output = -1;
-  int addend = -1;
-
-  /// Whether Gemm can write vectors along this dimension.
-  bool runs_along(const Dimension& dim) const {
-    return dim.size == 1 || (dim.strides[output] == 1 && (addend < 0 || dim.strides[addend] <= 1));
-  }
-};
-
-std::optional<PlainEpilogue> plain_epilogue(const kr_primitive& primitive, kr_dtype type) {
-  const auto code = sdk::instructions(primitive.epilogue);
-  const auto is_operand = [&](const kr_instruction& each, kr_opcode opcode) {
-    return each.opcode == opcode && primitive.operands[each.slot].dtype == type;
-  };
-  if (code.empty() || !is_operand(code.back(), KR_OP_STORE)) return std::nullopt;
-  const kr_instruction& result = code[code.back().a];
-  if (code.size() == 2 && result.opcode == KR_OP_ACCUMULATOR) return PlainEpilogue{code[1].slot};
-  if (code.size() != 4 || result.opcode != KR_OP_ADD) return std::nullopt;
-  for (const auto& [total, addend] :
-       {std::pair(result.a, result.b), std::pair(result.b, result.a)}) {
-    if (code[total].opcode == KR_OP_ACCUMULATOR && is_operand(code[addend], KR_OP_LOAD)) {
-      return PlainEpilogue{code[3].slot, code[addend].slot};
-    }
-  }
-  return std::nullopt;
-}
-
 /// Vectors run along N. Transposing the whole product puts M there.
-bool is_better_transposed(const Space& space, const std::optional<PlainEpilogue>& plain) {
+bool is_better_transposed(const Space& space, const Epilogue& epilogue) {
   const Dimension& m = space.dims[space.rank() - 3];
   const Dimension& n = space.dims[space.rank() - 2];
   const int64_t depth = space.dims.back().size;
@@ -50,7 +22,7 @@ bool is_better_transposed(const Space& space, const std::optional<PlainEpilogue>
   if (is_wasteful(m, n, 1)) return true;
   if (is_wasteful(n, m, 0)) return false;
   if (n.size == 1) return m.size > 1;
-  return plain && !plain->runs_along(n) && plain->runs_along(m);
+  return !epilogue.find_output(n) && epilogue.find_output(m);
 }
 
 /// Folds batches that share operand 1 into M, which makes fewer and larger products.
@@ -70,24 +42,30 @@ class MatmulKernel final : public ScratchKernel {
     merge_batches(space);
     factors_ = {widen(space, 0, type), widen(space, 1, type)};
     const int n = space.rank() - 2;
-    const std::optional<PlainEpilogue> plain = plain_epilogue(primitive, type);
-    transposed_ = is_better_transposed(space, plain);
+    Epilogue epilogue(Program::of(primitive.epilogue), space.operands, type);
+    transposed_ = is_better_transposed(space, epilogue);
     if (transposed_) {
       std::swap(space.dims[n - 1], space.dims[n]);
       std::swap(factors_[0], factors_[1]);
     }
-    if (plain && plain->runs_along(space.dims[n])) {
-      plain_ = *plain;
-    } else {
-      add_epilogue(primitive, space, type);
+    addend_ = epilogue.take_addend(space.dims[n]);
+    output_ = epilogue.find_output(space.dims[n]).value_or(total_slot_);
+    Dimension k = space.pop();
+    if (output_ == total_slot_) {
+      space.add_dense({type});
+      k.strides.push_back(0);
+      totals_ = reserve(space.numel() * int64_t{sizeof(T)});
     }
+    space.operands[output_].is_separate = false;
+    if (const std::optional<Program> rest = epilogue.rest(output_)) epilogue_.emplace(*rest, space);
+    space.dims.push_back(std::move(k));
     gemm_.emplace(gemm_space(space, type));
   }
 
   void launch(sdk::Launch launch) override {
-    T* totals = epilogue_ ? totals_.in<T>(launch) : launch.data<T>(plain_.output);
+    T* totals = output_ == total_slot_ ? totals_.in<T>(launch) : launch.data<T>(output_);
     gemm_->run(factors_[0].template read<T>(launch), factors_[1].template read<T>(launch), totals,
-               launch.data<T>(plain_.addend));
+               launch.data<T>(addend_));
     if (epilogue_) finish(launch, totals);
   }
 
@@ -111,19 +89,9 @@ class MatmulKernel final : public ScratchKernel {
     return {*this, {sizes, strides, space.operands[slot].dtype, slot}, KR_ROLE_INPUT, dense, type};
   }
 
-  /// Gives the totals an operand of their own, in scratch memory, for a map to read.
-  void add_epilogue(const kr_primitive& primitive, Space& space, kr_dtype type) {
-    Dimension k = space.pop();
-    space.add_dense({type});
-    totals_ = reserve(space.numel() * int64_t{sizeof(T)});
-    epilogue_.emplace(epilogue_program(primitive.epilogue, total_slot_), space);
-    k.strides.push_back(0);
-    space.dims.push_back(std::move(k));
-  }
-
   Space gemm_space(const Space& space, kr_dtype type) const {
     const std::array slots{transposed_ ? 1 : 0, transposed_ ? 0 : 1,
-                           epilogue_ ? total_slot_ : plain_.output, plain_.addend};
+                           output_, addend_};
     Space result{std::vector<Operand>(slots.size(), {type}), {}};
     for (const Dimension& dim : space.dims) {
       Dimension& picked = result.dims.emplace_back(Dimension{dim.size, {}});
@@ -140,7 +108,8 @@ class MatmulKernel final : public ScratchKernel {
 
   int total_slot_;
   bool transposed_;
-  PlainEpilogue plain_;
+  int output_;  // where Gemm writes: an output, or `total_slot_` for scratch memory
+  int addend_;
   Region totals_;
   std::optional<Gemm<T>> gemm_;
   std::array<Staged, 2> factors_;

@@ -57,6 +57,7 @@ void require_dtype(const Context& context, DType dtype);
 void check_values(Context& context, const Row& row, DType dtype);
 void check_variants(Context& context, const Row& row, DType dtype);
 void check_gradients(Context& context, const Row& row, DType dtype);
+void check_captured(Context& context, const Row& row, DType dtype);
 void check_by_differences(Context& context, const Row& row);
 
 void add_operator_cases(std::vector<Case>& cases);

@@ -1,6 +1,7 @@
 // The cases that follow from the operator table.
 #include <algorithm>
 #include <cmath>
+#include <keyrail/capture/capture.hpp>
 #include <keyrail/dispatcher/schema.hpp>
 
 #include "checks/compare.hpp"
@@ -37,6 +38,17 @@ std::vector<Array> results_and_arguments(const Sample& sample, Device device) {
   expect_gaps_intact(tensors);
   all.insert(all.end(), tensors.begin(), tensors.end());
   return fetch_all(all);
+}
+
+/// The results, copied so that each kernel has something to fuse with, then any gradients.
+std::vector<Tensor> results_to_fuse(const Sample& sample, TensorList tensors, Device device,
+                                    std::optional<std::uint64_t> gradient_seed) {
+  std::vector<Tensor> results = call(*sample.op, sample, tensors, device);
+  for (Tensor& result : results) result = result.clone();
+  if (!gradient_seed) return results;
+  for (const Tensor& gradient : gradients_of(sample, device, *gradient_seed))
+    results.push_back(gradient);
+  return results;
 }
 
 /// Null if the variant cannot hold these results.
@@ -127,6 +139,29 @@ void check_gradients(Context& context, const Row& row, DType dtype) {
   require_some(checked, dtype);
 }
 
+void check_captured(Context& context, const Row& row, DType dtype) {
+  require_dtype(context, dtype);
+  int checked = 0;
+  for (const Sample& sample : samples_of(row, dtype, Breadth::kLayouts, context.random)) {
+    const bool differentiates = dtype == float32 && !differentiable_tensors(sample).empty();
+    const auto seed = differentiates ? std::optional(context.random()) : std::nullopt;
+    const auto run = [&](const Sample& s, Device device) {
+      const std::vector<Tensor> tensors = place(s, device);
+      const auto captured = capture(results_to_fuse);
+      const bool is_planned = device == context.device;
+      if (is_planned) captured(s, place(s, device), device, seed);  // the next call has a plan
+      std::vector<Tensor> all = is_planned ? captured(s, tensors, device, seed)
+                                           : results_to_fuse(s, tensors, device, seed);
+      expect_gaps_intact(tensors);
+      all.insert(all.end(), tensors.begin(), tensors.end());
+      return fetch_all(all);
+    };
+    checked += compare_with_oracle(context, sample, dtype, "result, gradient or argument",
+                                   (differentiates ? 3 : 1) * slack_for(row, dtype), run);
+  }
+  require_some(checked, dtype);
+}
+
 void add_operator_cases(std::vector<Case>& cases) {
   for (const Row& row : table()) {
     const std::string suite = row.identifier();
@@ -139,6 +174,7 @@ void add_operator_cases(std::vector<Case>& cases) {
       add("values", check_values);
       if (!row.variants.empty()) add("variants", check_variants);
       if (is_floating(dtype)) add("gradients", check_gradients);
+      add("captured", check_captured);
     }
     cases.push_back({suite, "finite_differences", Case::Weight::kEssential,
                      [&row](Context& context) { check_by_differences(context, row); }});

@@ -9,6 +9,7 @@
 namespace keyrail {
 
 struct Block;
+class PendingWork;
 
 /// Gives borrowed memory back to its owner when it is destroyed.
 struct Loan {
@@ -26,29 +27,72 @@ class Storage : public Counted, public Pooled {
   /// Wraps memory that someone else owns. Takes `loan` over, which may be null.
   static Ref<Storage> borrow(Device device, kr_buffer buffer, std::int64_t bytes, Loan* loan);
 
-  kr_buffer buffer() const { return buffer_; }
+  /// Takes no memory until it is used, so that a plan can find it a place, or do without it.
+  static Ref<Storage> reserve(Device device, std::int64_t bytes);
+
+  /// First runs any deferred work that writes here.
+  kr_buffer buffer() const {
+    if (writer_.load(std::memory_order_acquire) != nullptr) [[unlikely]]
+      await_writer();
+    return buffer_;
+  }
+
   std::int64_t bytes() const { return bytes_; }
 
   /// Borrowed memory may be the same as another storage's.
-  bool is_borrowed() const { return block_ == nullptr; }
+  bool is_borrowed() const { return origin_ == Origin::kBorrowed; }
+
+  /// Whether it can be read or changed other than by operators. Work on it is never deferred.
+  bool is_exposed() const { return is_exposed_.load(std::memory_order_relaxed); }
+
+  /// Comes before a pointer is handed out.
+  void expose();
+
+  /// The owner of borrowed memory vouches that only operators on this storage will touch it.
+  void conceal() { is_exposed_.store(false, std::memory_order_relaxed); }
 
   /// Counts the writes, so that autograd notices when a saved value has changed.
   std::uint64_t version() const { return version_.load(std::memory_order_relaxed); }
-  void bump_version() { version_.store(version() + 1, std::memory_order_relaxed); }
+
+  /// Comes before each write, and first runs any deferred work that needs the old values.
+  void bump_version() {
+    if (holds_.load(std::memory_order_acquire) != kTensorsHold) [[unlikely]]
+      await_readers();
+    count_write();
+  }
 
   void destroy() noexcept;
 
  private:
   friend class Allocator;
-  Storage(Device device, kr_buffer buffer, std::int64_t bytes)
-      : device_(device), buffer_(buffer), bytes_(bytes) {}
+  friend class PendingWork;
 
+  enum class Origin : std::uint8_t { kAllocator, kBorrowed, kReserved };
+
+  // The tensors hold it together, and each piece of deferred work by itself.
+  static constexpr std::uint32_t kTensorsHold = 1;
+  static constexpr std::uint32_t kWorkHold = 2;
+
+  Storage(Device device, kr_buffer buffer, std::int64_t bytes, Origin origin = Origin::kAllocator)
+      : origin_(origin), device_(device), buffer_(buffer), bytes_(bytes) {}
+
+  void count_write() { version_.store(version() + 1, std::memory_order_relaxed); }
+  void await_writer() const;
+  void await_readers() const;
+  void release_hold(std::uint32_t hold) noexcept;
+
+  std::atomic<std::uint32_t> holds_ = kTensorsHold;
+  std::atomic<PendingWork*> writer_ = nullptr;
+  std::atomic<std::uint32_t> hint_ = 0;  ///< where deferred work last listed it
+  std::atomic<bool> is_exposed_ = false;
+  Origin origin_;
   Device device_;
   kr_buffer buffer_;
   std::int64_t bytes_;
   std::atomic<std::uint64_t> version_ = 0;
   Block* block_ = nullptr;
   Loan* loan_ = nullptr;
+  Ref<Storage> backing_;  ///< the memory of one that was reserved
   Storage* next_spare_ = nullptr;
 };
 

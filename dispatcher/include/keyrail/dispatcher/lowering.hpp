@@ -45,6 +45,7 @@ struct Primitive {
   int64_t step = 0;
   kr_combiner combiner = KR_COMBINE_SUM;
   bool descending = false;
+  std::uint64_t separate_outputs = 0;
 };
 
 class Lowering {

@@ -25,6 +25,8 @@ struct Stage {
   int depth = 0;             ///< how many stages of this thread it lies within
 };
 
+const char* primitive_name(kr_primitive_kind kind);
+
 /// "autograd", "primitive map", "native", ...
 std::string to_string(const Stage& stage);
 

@@ -25,6 +25,9 @@ struct Call {
 
   /// Passes the call to the next layer.
   void redispatch() const;
+
+  /// Whether that is a handler, rather than the backend.
+  bool is_handled_further() const;
 };
 
 /// What runs an operator at one key.

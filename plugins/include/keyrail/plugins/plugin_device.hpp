@@ -26,15 +26,21 @@ class Kernel {
 
   void launch(const kr_buffer* buffers, const kr_scalar* scalars) const {
     if (scratch_bytes_ > 0) return launch_with_scratch(buffers, scalars);
-    launch({sizeof(kr_launch), buffers, scalars, {}});
+    launch(buffers, scalars, {});
   }
+
+  /// With the caller's own scratch memory.
+  void launch(const kr_buffer* buffers, const kr_scalar* scalars, kr_buffer scratch) const {
+    const kr_launch arguments{sizeof(kr_launch), buffers, scalars, scratch};
+    raise_if_failed(launch_(handle_.get(), nullptr, &arguments));
+  }
+
+  std::int64_t scratch_bytes() const { return scratch_bytes_; }
+  void* handle() const { return handle_.get(); }
 
  private:
   friend class PluginDevice;
 
-  void launch(const kr_launch& arguments) const {
-    raise_if_failed(launch_(handle_.get(), nullptr, &arguments));
-  }
   void launch_with_scratch(const kr_buffer* buffers, const kr_scalar* scalars) const;
 
   std::unique_ptr<void, void (*)(void*)> handle_{nullptr, nullptr};
@@ -60,6 +66,7 @@ class PluginDevice final : public DeviceImpl {
   /// Declines, without asking the plugin, a dtype or opcode that the device has not declared.
   Kernel prepare(const kr_primitive& primitive);
   Kernel prepare(const kr_call& call);
+  Kernel prepare(const kr_plan& plan);
 
   bool claims_dtypes_of(const kr_primitive& primitive) const;
 

@@ -71,6 +71,9 @@ class Device : public Handle {
   /// A kernel for a primitive, or null to decline.
   virtual KernelPtr prepare(const kr_primitive& /*primitive*/) { return nullptr; }
 
+  /// One kernel for all the launches of a captured plan, or null to leave them to the host.
+  virtual KernelPtr prepare_plan(const kr_plan& /*plan*/) { return nullptr; }
+
   /// Turns `buffer` into the device API's own terms for an application, and returns the queue.
   virtual void* expose(Stream* /*stream*/, kr_buffer& /*buffer*/) { return nullptr; }
 };
@@ -218,6 +221,9 @@ class Exports {
         }
         return nullptr;
       });
+    };
+    table.prepare_plan = [](void* device, const kr_plan* plan, kr_prepared* result) {
+      return prepare_with(result, [&] { return device_of(device).prepare_plan(*plan); });
     };
     table.launch = [](void* kernel, void* stream, const kr_launch* launch) {
       return guarded([&] { static_cast<Kernel*>(kernel)->launch({*launch, stream_of(stream)}); });

@@ -32,14 +32,15 @@ typedef struct kr_operand {
 
 typedef int32_t kr_primitive_kind;
 enum {
-  /* Runs `program` at every position. An output may be the very same elements as an input. In no
-   * other case, and in no other primitive, does an output share memory with another operand. */
+  /* Runs `program` at every position. Here and in the next two, an output may be the very same
+   * elements as an input that the same program or epilogue loads. In no other case, and in no other
+   * primitive, does an output share memory with another operand. */
   KR_MAP,
 
-  /* Runs `program` at every position, accumulating over the last `reduced_rank` dimensions (at
-   * least one), then `epilogue` once per remaining position. Operands of the epilogue have stride
-   * 0 in the reduced dimensions. The error of a floating sum must not grow with its length as a
-   * running sum's does: add pairwise, in blocks, or in a wider type. */
+  /* Runs `program` once at every position, accumulating over the last `reduced_rank` dimensions
+   * (at least one), then `epilogue` once per remaining position. Both may store. Operands of the
+   * epilogue have stride 0 in the reduced dimensions. The error of a floating sum must not grow
+   * with its length as a running sum's does: add pairwise, in blocks, or in a wider type. */
   KR_REDUCE,
 
   /* The space is [batch..., M, N, K]. Accumulator 0 is the sum over K of operand 0 (stride 0 in N)
@@ -85,6 +86,7 @@ typedef struct kr_primitive {
   int64_t step;
   kr_combiner combiner;
   int32_t descending;
+  uint64_t separate_outputs; /* bit i: operand i is an output that is never also an input */
 } kr_primitive;
 
 /* A tensor's metadata. Passed in arrays, so it never grows. */
@@ -128,6 +130,24 @@ typedef struct kr_call {
   int32_t first_output_slot;
   int32_t free_layout; /* if not 0, `prepare` may set outputs' strides to any dense order */
 } kr_call;
+
+/* One launch of a plan. It counts in the buffers and scalars of the plan's own launch. Passed in
+ * arrays, so it never grows. */
+typedef struct kr_plan_step {
+  void* kernel; /* outlives the plan's kernel */
+  int32_t first_buffer;
+  int32_t first_scalar;
+  int32_t scratch_buffer; /* -1 if the kernel asked for none */
+  int32_t reserved;
+} kr_plan_step;
+
+/* Kernels of one device that are launched in this order again and again. */
+typedef struct kr_plan {
+  size_t struct_size;
+  const kr_plan_step* steps;
+  int32_t step_count;
+  int32_t buffer_count;
+} kr_plan;
 
 /* The result of preparing. The host sets `struct_size` and zeroes the rest. */
 typedef struct kr_prepared {

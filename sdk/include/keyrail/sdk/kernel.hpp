@@ -28,6 +28,12 @@ inline Integers strides(const kr_primitive& primitive, int operand) {
   return {primitive.operands[operand].strides, static_cast<std::size_t>(primitive.rank)};
 }
 
+/// Whether an operand is an output that is never also an input.
+inline bool is_separate_output(const kr_primitive& primitive, int slot) {
+  return primitive.struct_size > offsetof(kr_primitive, separate_outputs) && slot < 64 &&
+         (primitive.separate_outputs >> slot & 1) != 0;
+}
+
 inline std::span<const kr_operand> operands(const kr_primitive& primitive) {
   return {primitive.operands, static_cast<std::size_t>(primitive.operand_count)};
 }

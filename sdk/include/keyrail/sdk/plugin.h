@@ -142,6 +142,10 @@ typedef struct kr_backend {
    * in the device API's own terms, and sets `queue` to one on which work runs after all that
    * `stream` holds so far and before all that follows. Both remain the plugin's. */
   kr_status (*expose)(void* device, void* stream, kr_buffer* buffer, void** queue);
+
+  /* Optional: one kernel that does all of a plan's launches, for a device on which that is cheaper.
+   * It asks for no scratch memory. On KR_DECLINED the host launches the steps itself. */
+  kr_status (*prepare_plan)(void* device, const kr_plan* plan, kr_prepared* result);
 } kr_backend;
 
 /* Returns the table and does nothing else. The backend's name is the NAME of libkeyrail_NAME.so. */

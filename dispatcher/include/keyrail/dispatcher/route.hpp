@@ -6,7 +6,7 @@
 namespace keyrail {
 
 /// How every call with one signature runs: the outcome of its shape rule and the fallback chain.
-struct Route {
+struct Route : Counted {
   enum class Kind : std::uint8_t {
     kKernel,       ///< allocate the outputs and launch; no kernel means there is nothing to fill
     kCpuFallback,  ///< the same, but the kernel is the CPU's and runs on copies
@@ -22,19 +22,35 @@ struct Route {
     DType dtype;
   };
 
-  explicit Route(Device device) : device(device) {}
+  /// The tensor behind one of the kernel's buffers.
+  struct Layout {
+    Dims sizes;
+    Dims strides;
+    DType dtype;
+  };
+
+  Route(const Operator& op, Device device);
+  void destroy() noexcept { delete this; }
+
+  bool is_map() const { return primitive && primitive->kind == KR_MAP; }
 
   Kind kind = Kind::kKernel;
-  std::optional<kr_primitive_kind> primitive;  ///< none for a native kernel
-  bool lacks_dtype = false;                    ///< why it falls back
+  bool lacks_dtype = false;  ///< why it falls back
+  const Operator& op;
   Device device;
+  std::uint64_t serial;  ///< no other route has had it
   Kernel kernel;
   SmallVector<int, 4> buffers;  ///< the Place of each of the kernel's buffers, or -1
   SmallVector<ScalarUse, 2> scalars;
   std::vector<Output> outputs;
+  std::vector<Layout> layouts;           ///< per buffer
+  std::unique_ptr<Primitive> primitive;  ///< null for a native kernel
 };
 
 /// Runs the shape rule, and walks the fallback chain until a backend accepts.
-Route plan_route(const Operator& op, Span<Arg> args);
+Ref<Route> plan_route(const Operator& op, Span<Arg> args);
+
+/// Offers a simplified primitive to the route's device alone. True if the route now has a kernel.
+bool adopt_primitive(Route& route, Primitive primitive);
 
 }  // namespace keyrail

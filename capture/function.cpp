@@ -1,0 +1,78 @@
+#include "function.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <keyrail/core/check.hpp>
+
+#include "describe.hpp"
+
+namespace keyrail::capturing {
+namespace {
+
+constexpr int64_t kPatience = 32;  ///< calls without a plan, after which
+constexpr int64_t kSample = 5;     ///< only one in so many is recorded
+
+CaptureReport::Part describe(const Part& part) {
+  const Record& record = *part.record;
+  const std::vector<Node> nodes = part.plan ? part.plan->nodes() : nodes_of(record);
+  CaptureReport::Part result;
+  result.operators = std::ssize(record.steps);
+  result.kernels = std::ssize(nodes);
+  result.arena_bytes = part.plan ? part.plan->arena_bytes() : 0;
+  if (!part.is_hit)
+    result.miss = part.earlier ? difference(record, *part.earlier) : "it has not been seen before";
+  if (part.split != nullptr) result.split = part.split;
+  if (part.culprit != nullptr) result.split = fmt::format("{} {}", part.culprit->name(), part.split);
+  result.text = to_text(record, nodes);
+  result.graphviz = to_graphviz(record, nodes);
+  return result;
+}
+
+}  // namespace
+
+bool Function::should_record() {
+  const std::lock_guard lock(mutex_);
+  ++counts_.calls;
+  return ++calls_without_plan_ <= kPatience || calls_without_plan_ % kSample == 0;
+}
+
+Part Function::look_up(const Record& record) {
+  const std::uint64_t hash = record.hash();
+  std::unique_lock lock(mutex_);
+  std::shared_ptr<const Plan> plan = cache_.find(record, hash);
+  const bool is_hit = plan != nullptr;
+  ++(is_hit ? counts_.hits : counts_.misses);
+  auto kept = is_hit ? plan->record() : std::make_shared<const Record>(record);
+  if (!is_hit && cache_.deserves_plan(hash)) {
+    lock.unlock();
+    const auto start = std::chrono::steady_clock::now();
+    plan = std::make_shared<const Plan>(kept);
+    const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+    lock.lock();
+    counts_.planning_seconds += time.count();
+    cache_.add(hash, plan);
+  }
+  if (plan) calls_without_plan_ = 0;
+  return {std::move(kept), std::move(plan), nullptr, is_hit, nullptr, nullptr};
+}
+
+void Function::note_call(std::vector<Part>& parts) {
+  {
+    const std::lock_guard lock(mutex_);
+    for (std::size_t i = 0; i < std::min(parts.size(), last_call_.size()); ++i) {
+      if (!parts[i].is_hit) parts[i].earlier = last_call_[i].record;
+    }
+    std::swap(parts, last_call_);
+  }
+  parts.clear();
+}
+
+CaptureReport Function::report() const {
+  const std::lock_guard lock(mutex_);
+  CaptureReport report = counts_;
+  report.plans = static_cast<int64_t>(cache_.size());
+  for (const Part& part : last_call_) report.last_call.push_back(describe(part));
+  return report;
+}
+
+}  // namespace keyrail::capturing

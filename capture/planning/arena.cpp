@@ -1,0 +1,183 @@
+#include "planning/arena.hpp"
+
+#include <keyrail/sdk/plugin.h>
+
+#include <algorithm>
+#include <climits>
+#include <numeric>
+
+namespace keyrail::capturing {
+namespace {
+
+constexpr int kForEver = INT_MAX;
+
+int64_t aligned(int64_t bytes) { return (bytes + KR_ALIGNMENT - 1) / KR_ALIGNMENT * KR_ALIGNMENT; }
+
+/// Memory that is needed from one node to another, both included.
+struct Lifetime {
+  bool meets(const Lifetime& other) const { return first <= other.last && other.first <= last; }
+
+  int64_t bytes = 0;
+  int first = kForEver;
+  int last = -1;
+};
+
+/// One per buffer, then one per node for its scratch. Those that need no memory have no bytes.
+std::vector<Lifetime> find_lifetimes(const Record& record, Span<Node> nodes) {
+  std::vector<Lifetime> lifetimes(count_buffers(record, nodes));
+  for (int index = 0; index < std::ssize(nodes); ++index) {
+    for (const Access& access : nodes[index].accesses) {
+      if (access.buffer < 0 || !is_new(record, access.buffer)) continue;
+      Lifetime& lifetime = lifetimes[access.buffer];
+      lifetime = {std::max(lifetime.bytes, access.end()), std::min(lifetime.first, index), index};
+    }
+  }
+  for (std::size_t i = 0; i < record.buffers.size(); ++i) {
+    const Record::Buffer& buffer = record.buffers[i];
+    if (buffer.is_new() && buffer.is_held)
+      lifetimes[i] = {buffer.bytes, std::min<int>(lifetimes[i].first, nodes.size()), kForEver};
+  }
+  for (int index = 0; index < std::ssize(nodes); ++index)
+    lifetimes.push_back({nodes[index].route->kernel.scratch_bytes(), index, index});
+  return lifetimes;
+}
+
+/// Whether a map can write `output` over the buffer of `input`, element by element.
+bool can_overwrite(const Node& node, const Access& input, const Access& output) {
+  const auto is_in_step = [&](const Access& other) {
+    return (other.buffer != input.buffer || (other.reads && coincide(other, input))) &&
+           (other.buffer != output.buffer || &other == &output);
+  };
+  return input.offset == output.offset && input.dtype == output.dtype &&
+         input.strides == output.strides && std::ranges::all_of(node.accesses, is_in_step);
+}
+
+/// Lets a map's output take over from an input that dies there, which is also still in the cache.
+/// Returns each lifetime's heir, or itself; the last heir's lifetime spans them all.
+std::vector<int> inherit(Span<Node> nodes, std::vector<Lifetime>& lifetimes) {
+  std::vector<int> heirs(lifetimes.size());
+  std::iota(heirs.begin(), heirs.end(), 0);
+  for (int index = 0; index < std::ssize(nodes); ++index) {
+    const Node& node = nodes[index];
+    if (!node.route->is_map() || node.route->primitive->separate_outputs != 0) continue;
+    for (const Access& output : node.accesses) {
+      for (const Access& input : node.accesses) {
+        if (!output.writes || !input.reads || input.buffer == output.buffer) continue;
+        Lifetime& old = lifetimes[input.buffer];
+        Lifetime& born = lifetimes[output.buffer];
+        if (old.last != index || born.first != index || old.bytes != born.bytes ||
+            !can_overwrite(node, input, output)) {
+          continue;
+        }
+        heirs[input.buffer] = output.buffer;
+        born.first = std::exchange(old, {}).first;
+      }
+    }
+  }
+  return heirs;
+}
+
+/// Memory that lifetimes share.
+class Region {
+ public:
+  /// The lowest offset that is free for all of `lifetime`.
+  int64_t lowest_offset(const Lifetime& lifetime) const {
+    int64_t offset = 0;
+    for (const auto& [start, other] : tenants_) {
+      if (start >= offset + lifetime.bytes) break;
+      if (other.meets(lifetime)) offset = std::max(offset, start + aligned(other.bytes));
+    }
+    return offset;
+  }
+
+  void add(int64_t offset, const Lifetime& lifetime) {
+    tenants_.insert(std::ranges::upper_bound(tenants_, offset, {}, &Tenant::first),
+                    {offset, lifetime});
+  }
+
+ private:
+  using Tenant = std::pair<int64_t, Lifetime>;
+
+  std::vector<Tenant> tenants_;  ///< by offset
+};
+
+class Placement {
+ public:
+  explicit Placement(const std::vector<Lifetime>& lifetimes) : lifetimes_(lifetimes) {
+    for (int i = 0; i < std::ssize(lifetimes); ++i) {
+      if (lifetimes[i].last == kForEver) results_.emplace_back(i, Region());
+    }
+  }
+
+  int64_t arena_bytes() const { return arena_bytes_; }
+
+  Home place(const Lifetime& lifetime) {
+    const int64_t offset = arena_.lowest_offset(lifetime);
+    if (offset + lifetime.bytes > arena_bytes_) {
+      if (const std::optional<Home> home = place_in_result(lifetime)) return *home;
+      arena_bytes_ = aligned(offset + lifetime.bytes);
+    }
+    arena_.add(offset, lifetime);
+    return {Home::kArena, offset};
+  }
+
+ private:
+  std::optional<Home> place_in_result(const Lifetime& lifetime) {
+    for (auto& [buffer, region] : results_) {
+      const Lifetime& result = lifetimes_[buffer];
+      if (result.first <= lifetime.last || result.bytes < lifetime.bytes) continue;
+      const int64_t offset = region.lowest_offset(lifetime);
+      if (offset + lifetime.bytes > result.bytes) continue;
+      region.add(offset, lifetime);
+      return Home{buffer, offset};
+    }
+    return std::nullopt;
+  }
+
+  const std::vector<Lifetime>& lifetimes_;
+  std::vector<std::pair<int, Region>> results_;
+  Region arena_;
+  int64_t arena_bytes_ = 0;
+};
+
+}  // namespace
+
+Layout lay_out(const Record& record, Span<Node> nodes) {
+  std::vector<Lifetime> lifetimes = find_lifetimes(record, nodes);
+  std::vector<int> heirs = inherit(nodes, lifetimes);
+  std::vector<int> largest_first(lifetimes.size());
+  std::iota(largest_first.begin(), largest_first.end(), 0);
+  std::ranges::stable_sort(largest_first, std::greater(), [&](int i) { return lifetimes[i].bytes; });
+
+  Layout layout;
+  Placement placement(lifetimes);
+  std::vector<Home> homes(lifetimes.size());
+  for (const int i : largest_first) {
+    const Lifetime& lifetime = lifetimes[i];
+    const bool is_result = lifetime.last == kForEver;
+    homes[i] = is_result || lifetime.bytes == 0 ? Home{i, 0} : placement.place(lifetime);
+    if (is_result) layout.total_bytes += lifetime.bytes;
+  }
+  const std::size_t buffer_count = lifetimes.size() - nodes.size();
+  for (std::size_t i = 0; i < buffer_count; ++i) {
+    while (heirs[heirs[i]] != heirs[i]) heirs[i] = heirs[heirs[i]];
+    layout.buffers.push_back(homes[heirs[i]]);
+  }
+  layout.scratch.assign(homes.begin() + static_cast<std::ptrdiff_t>(buffer_count), homes.end());
+  layout.arena_bytes = placement.arena_bytes();
+  layout.total_bytes += layout.arena_bytes;
+  return layout;
+}
+
+int64_t least_peak_bytes(const Record& record, Span<Node> nodes) {
+  std::vector<int64_t> changes(nodes.size() + 2);
+  for (const Lifetime& lifetime : find_lifetimes(record, nodes)) {
+    if (lifetime.bytes == 0) continue;
+    changes[lifetime.first] += aligned(lifetime.bytes);
+    if (lifetime.last != kForEver) changes[lifetime.last + 1] -= aligned(lifetime.bytes);
+  }
+  std::partial_sum(changes.begin(), changes.end(), changes.begin());
+  return std::ranges::max(changes);
+}
+
+}  // namespace keyrail::capturing

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <keyrail/core/pending_work.hpp>
+#include <keyrail/dispatcher/backend.hpp>
+
+#include "function.hpp"
+
+namespace keyrail::capturing {
+
+/// Records one thread's launches, and runs them when something needs their results.
+class Recorder final : public PendingWork, public Deferrer {
+ public:
+  /// Becomes this thread's pending work, until `stop`.
+  static Recorder& start(std::shared_ptr<Function> function);
+  void stop() noexcept;
+
+  bool defer(Route& route, const Call& call) override;
+  void finish_for(const Storage& storage) override;
+
+  /// A null `cause` is the function's end.
+  void finish(const char* cause) override;
+
+ private:
+  /// Taken for every operator, and hardly ever wanted by another thread.
+  class Lock {
+   public:
+    void lock() {
+      if (is_taken_.exchange(true, std::memory_order_acquire)) [[unlikely]]
+        wait();
+    }
+    void unlock() { is_taken_.store(false, std::memory_order_release); }
+
+   private:
+    void wait();
+
+    std::atomic<bool> is_taken_ = false;
+  };
+
+  /// What is known of a buffer only while recording.
+  struct Entry {
+    int whole = -1;      ///< for a part of a storage: the buffer of its first use
+    int last_part = -1;  ///< for that one: its latest part
+    bool is_written = false;
+  };
+
+  Storage* try_record(Route& route, const Call& call, const kr_scalar* scalars);
+  bool try_use(const TensorImpl& tensor, bool is_written);
+  int find(Storage& storage) const;
+  int enlist(Storage& storage, int64_t origin);
+  int add_buffer(Storage& storage, int64_t origin, int64_t new_bytes);
+  int part_of(int whole, int64_t origin);
+
+  void run(const char* split, const Operator* culprit = nullptr);
+  void complete_record();
+  void clear() noexcept;
+
+  Lock lock_;
+  std::shared_ptr<Function> function_;
+  Record record_;
+  std::vector<Binding> bindings_;  ///< per buffer
+  std::vector<Entry> entries_;     ///< per buffer
+  std::vector<kr_scalar> scalars_;
+  std::vector<Part> parts_;
+  std::exception_ptr failure_;  ///< of a run that another thread set off
+};
+
+}  // namespace keyrail::capturing

@@ -1,0 +1,81 @@
+#include <keyrail/core/pending_work.hpp>
+#include <thread>
+
+namespace keyrail {
+namespace {
+
+constinit std::atomic<PendingWork*> newest = nullptr;
+
+/// Stands in a storage for a writer, to say what state it is in.
+class Marker final : public PendingWork {
+ public:
+  void finish_for(const Storage& /*storage*/) override {}
+  void finish(const char* /*cause*/) override {}
+};
+
+Marker unused;
+Marker being_backed;
+Marker spoiled;
+
+struct Failure final : Loan {
+  explicit Failure(std::exception_ptr exception) : exception(std::move(exception)) {}
+  std::exception_ptr exception;
+};
+
+}  // namespace
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local PendingWork* PendingWork::current =
+    nullptr;
+
+PendingWork::PendingWork() : older_(newest) {
+  while (!newest.compare_exchange_weak(older_, this)) continue;
+}
+
+bool PendingWork::claim_unused(Storage& storage) {
+  PendingWork* expected = &unused;
+  return storage.writer_.load(std::memory_order_relaxed) == expected &&
+         storage.writer_.compare_exchange_strong(expected, this);
+}
+
+void PendingWork::disclaim_unused(Storage& storage) {
+  storage.writer_.store(&unused, std::memory_order_release);
+}
+
+bool PendingWork::claim(Storage& storage) {
+  PendingWork* expected = nullptr;
+  return storage.holds_.load(std::memory_order_acquire) < 2 * Storage::kWorkHold &&
+         storage.writer_.compare_exchange_strong(expected, this);
+}
+
+void PendingWork::spoil(Storage& storage, std::exception_ptr failure) {
+  unback(storage);
+  storage.loan_ = new Failure(std::move(failure));
+  storage.writer_.store(&spoiled, std::memory_order_release);
+}
+
+Ref<Storage> Storage::reserve(Device device, std::int64_t bytes) {
+  auto storage = Ref<Storage>::adopt(new Storage(device, {}, bytes, Origin::kReserved));
+  storage->writer_.store(&unused, std::memory_order_relaxed);
+  return storage;
+}
+
+void Storage::await_writer() const {
+  auto& self = const_cast<Storage&>(*this);  // its values are the same before and after
+  while (PendingWork* writer = writer_.load(std::memory_order_acquire)) {
+    if (writer == &spoiled) std::rethrow_exception(static_cast<const Failure*>(loan_)->exception);
+    if (writer == &being_backed) std::this_thread::yield();
+    writer->finish_for(*this);
+    if (writer != &unused) continue;
+    Ref<Storage> memory = allocate(device_, bytes_);
+    if (!self.writer_.compare_exchange_strong(writer, &being_backed)) continue;
+    self.buffer_ = memory->buffer_;
+    self.backing_ = std::move(memory);
+    self.writer_.store(nullptr, std::memory_order_release);
+  }
+}
+
+void Storage::await_readers() const {
+  for (PendingWork* work = newest; work != nullptr; work = work->older_) work->finish_for(*this);
+}
+
+}  // namespace keyrail
