@@ -12,7 +12,8 @@ void time_calls(bool json);
 void time_steps(const std::vector<std::string>& workloads, bool captures, bool json);
 
 /// Trains from the parameters ("0", "1" ...) and data in a safetensors file; a loss per line.
-void print_losses(const std::string& workload, const std::string& start_file, int steps, bool captures);
+void print_losses(const std::string& workload, const std::string& start_file, int steps,
+                  bool captures);
 
 /// What capture makes of a step.
 void print_plan(const std::string& workload, bool graphviz);

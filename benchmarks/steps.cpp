@@ -14,7 +14,8 @@ namespace {
 namespace kr = keyrail;
 
 struct Training {
-  Training(std::string_view name, bool captures) : captures(captures), workload(make_workload(name)) {}
+  Training(std::string_view name, bool captures)
+      : captures(captures), workload(make_workload(name)) {}
 
   kr::Tensor step() { return captures ? captured(*this) : eager_step(); }
 
@@ -75,7 +76,8 @@ void time_steps(const std::vector<std::string>& workloads, bool captures, bool j
   }
 }
 
-void print_losses(const std::string& workload, const std::string& start_file, int steps, bool captures) {
+void print_losses(const std::string& workload, const std::string& start_file, int steps,
+                  bool captures) {
   Training training(workload, captures);
   if (!start_file.empty()) start_from(start_file, *training.workload);
   for (int step = 0; step < steps; ++step) fmt::print("{}\n", training.step().item<double>());

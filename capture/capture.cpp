@@ -31,9 +31,9 @@ NoCaptureGuard::NoCaptureGuard() : suspended_(PendingWork::current) {
 NoCaptureGuard::~NoCaptureGuard() { PendingWork::current = suspended_; }
 
 std::string to_string(const CaptureReport& report) {
-  std::string text = fmt::format("{} calls, {} hits, {} misses, {} plans made in {:.1f} ms\n",
-                                 report.calls, report.hits, report.misses, report.plans,
-                                 1e3 * report.planning_seconds);
+  std::string text =
+      fmt::format("{} calls, {} hits, {} misses, {} plans made in {:.1f} ms\n", report.calls,
+                  report.hits, report.misses, report.plans, 1e3 * report.planning_seconds);
   for (const CaptureReport::Part& part : report.last_call) {
     text += fmt::format("{} operators ran as {} kernels\n", part.operators, part.kernels);
     if (!part.miss.empty()) text += "  missed: " + part.miss + "\n";

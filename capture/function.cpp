@@ -22,7 +22,8 @@ CaptureReport::Part describe(const Part& part) {
   if (!part.is_hit)
     result.miss = part.earlier ? difference(record, *part.earlier) : "it has not been seen before";
   if (part.split != nullptr) result.split = part.split;
-  if (part.culprit != nullptr) result.split = fmt::format("{} {}", part.culprit->name(), part.split);
+  if (part.culprit != nullptr)
+    result.split = fmt::format("{} {}", part.culprit->name(), part.split);
   result.text = to_text(record, nodes);
   result.graphviz = to_graphviz(record, nodes);
   return result;

@@ -65,8 +65,8 @@ std::string difference(const Record& record, const Record& earlier) {
     return fmt::format("it has {} operators, and had {}", record.steps.size(),
                        earlier.steps.size());
   if (record.buffers == earlier.buffers) return "it is seen for the second time";
-  const bool holds_the_same = std::ranges::equal(record.buffers, earlier.buffers, {},
-                                                 &Record::Buffer::is_held, &Record::Buffer::is_held);
+  const bool holds_the_same = std::ranges::equal(
+      record.buffers, earlier.buffers, {}, &Record::Buffer::is_held, &Record::Buffer::is_held);
   return holds_the_same ? "its tensors lie in another way in their storages"
                         : "other results are still held";
 }

@@ -159,7 +159,7 @@ bool prepare_primitive(Route& route, Device device) {
                                primitive.step,
                                primitive.combiner,
                                primitive.descending,
- primitive.separate_outputs};
+                               primitive.separate_outputs};
   route.kernel = PluginDevice::of(device).prepare(described);
   if (!route.kernel) route.lacks_dtype = !PluginDevice::of(device).claims_dtypes_of(described);
   return static_cast<bool>(route.kernel);

@@ -95,7 +95,7 @@ class RouteCache {
   }
 
   [[gnu::noinline]] Route& insert(Set& set, std::uint64_t hash, const Operator& op,
-                                        Span<Arg> args) {
+                                  Span<Arg> args) {
     auto entry = std::make_unique<Entry>(Entry{signature(), plan_route(op, args)});
     std::shift_right(set.begin(), set.end(), 1);  // the oldest falls off
     set.front() = {hash, std::move(entry)};

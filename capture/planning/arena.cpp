@@ -147,7 +147,8 @@ Layout lay_out(const Record& record, Span<Node> nodes) {
   std::vector<int> heirs = inherit(nodes, lifetimes);
   std::vector<int> largest_first(lifetimes.size());
   std::iota(largest_first.begin(), largest_first.end(), 0);
-  std::ranges::stable_sort(largest_first, std::greater(), [&](int i) { return lifetimes[i].bytes; });
+  std::ranges::stable_sort(largest_first, std::greater(),
+                           [&](int i) { return lifetimes[i].bytes; });
 
   Layout layout;
   Placement placement(lifetimes);

@@ -116,7 +116,9 @@ class Splice {
   }
 
   int add_operand(Access access, bool writes) {
-    const kr_role role = writes ? KR_ROLE_OUTPUT : access.buffer < 0 ? KR_ROLE_INDEX : KR_ROLE_INPUT;
+    const kr_role role = writes              ? KR_ROLE_OUTPUT
+                         : access.buffer < 0 ? KR_ROLE_INDEX
+                                             : KR_ROLE_INPUT;
     access.reads = role == KR_ROLE_INPUT;
     access.writes = writes;
     const int slot = static_cast<int>(accesses_.size());

@@ -15,7 +15,10 @@ constexpr std::size_t kSiblings = 2;
 class Search {
  public:
   Search(const Record& record, Span<Node> nodes)
-      : record_(record), nodes_(nodes), result_(nodes.size()), logs_(count_buffers(record, nodes)) {}
+      : record_(record),
+        nodes_(nodes),
+        result_(nodes.size()),
+        logs_(count_buffers(record, nodes)) {}
 
   std::vector<Dependencies> run() {
     for (int node = 0; node < std::ssize(nodes_); ++node) {

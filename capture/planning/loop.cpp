@@ -68,7 +68,8 @@ std::optional<std::vector<Axis>> line_up(const Loop& host, const Loop::Operand& 
     if (host.sizes[d] == 1 || (host_link.in_epilogue && host.is_reduced(d)))
       axes.push_back({host.sizes[d], {d, 1}, {}});
   }
-  std::ranges::sort(axes, {}, [](const Axis& axis) { return std::pair(axis.host.dim, -axis.host.step); });
+  std::ranges::sort(axes, {},
+                    [](const Axis& axis) { return std::pair(axis.host.dim, -axis.host.step); });
   return axes;
 }
 
@@ -106,8 +107,8 @@ std::optional<Loop> Loop::of(const Node& node, int index) {
     const bool in_epilogue = names_operand(primitive.epilogue, i);
     if (in_epilogue && names_operand(primitive.program, i)) return std::nullopt;
     const std::size_t rank = loop.sizes.size() - (in_epilogue ? reduced_rank : 0);
-    if (access.writes &&
-        may_overlap_itself(IntList(access.sizes).first(rank), IntList(access.strides).first(rank))) {
+    if (access.writes && may_overlap_itself(IntList(access.sizes).first(rank),
+                                            IntList(access.strides).first(rank))) {
       return std::nullopt;
     }
     loop.operands.push_back({{index, i}, access, in_epilogue});

@@ -40,7 +40,7 @@ std::optional<Access> transposed_factor(const Node& node) {
 }
 
 std::optional<Node> make_copy(Device device, const Access& source, int buffer) {
-  const Access target{buffer, 0, source.dtype, source.sizes, contiguous_strides(source.sizes),
+  const Access target{buffer, 0,   source.dtype, source.sizes, contiguous_strides(source.sizes),
                       false,  true};
   const auto type = static_cast<kr_dtype>(widened(source.dtype));
   Primitive copy;

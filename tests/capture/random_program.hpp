@@ -5,9 +5,9 @@
 
 namespace keyrail::test {
 
-/// Statements drawn from a seed: views, writes, aliases, products, reductions, random numbers, reads
-/// and backward passes, on tensors that last from call to call. Only its scalars, a window's offset
-/// and one branch differ between calls.
+/// Statements drawn from a seed: views, writes, aliases, products, reductions, random numbers,
+/// reads and backward passes, on tensors that last from call to call. Only its scalars, a window's
+/// offset and one branch differ between calls.
 class RandomProgram {
  public:
   RandomProgram(unsigned seed, Device device);

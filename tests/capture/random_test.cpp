@@ -14,7 +14,8 @@ constexpr int kCalls = 5;
 std::vector<double> values_of(const std::vector<Tensor>& tensors) {
   std::vector<double> values;
   for (const Tensor& tensor : tensors) {
-    for (const double value : tensor.detach().to("cpu").to_vector<double>()) values.push_back(value);
+    for (const double value : tensor.detach().to("cpu").to_vector<double>())
+      values.push_back(value);
   }
   return values;
 }
@@ -48,7 +49,7 @@ void compare(unsigned seed, Device device, Tally& tally) {
     ASSERT_TRUE(agree(values_of(recorded.state()), values_of(eager.state())))
         << "state, seed " << seed << ", call " << call;
   }
-  ASSERT_TRUE(agree(values_of(actual), values_of(expected))) << "results, seed " << seed;
+  ASSERT_TRUE(agree(values_of(actual), values_of(expected))) << "results, seed " << seed << "\n" << captured.report().last_call.back().text;
   ASSERT_TRUE(agree(recorded.values_read, eager.values_read)) << "reads, seed " << seed;
   ASSERT_EQ(recorded.refusals, eager.refusals) << "seed " << seed;
   const CaptureReport report = captured.report();
@@ -61,8 +62,9 @@ void compare(unsigned seed, Device device, Tally& tally) {
 
 void compare_programs(Device device, unsigned count) {
   unsigned first = 0;
-  if (const char* chosen = std::getenv("PROGRAMS"))
+  if (const char* chosen = std::getenv("PROGRAMS")) {
     ASSERT_EQ(std::sscanf(chosen, "%u:%u", &first, &count), 2);
+  }
   Tally tally;
   for (unsigned seed = first; seed < first + count; ++seed) compare(seed, device, tally);
   EXPECT_GT(tally.hits, count) << "plans were hardly used";

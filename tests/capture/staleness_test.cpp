@@ -1,6 +1,6 @@
 // A captured function does what it would do without capture, whatever has changed since.
-#include <keyrail/keyrail.hpp>
 #include <keyrail/dispatcher/registry.hpp>
+#include <keyrail/keyrail.hpp>
 #include <keyrail/ops/boxing.hpp>
 #include <keyrail/ops/native.hpp>
 #include <map>
@@ -228,7 +228,8 @@ TEST(Capture, HooksRunOnEveryCall) {
     });
     return autograd::grad({(h * factor).sum()}, {w})[0];
   });
-  for (const double factor : {0.25, 0.75, 1.25}) EXPECT_TENSOR(f(factor), {30 * factor, 30 * factor});
+  for (const double factor : {0.25, 0.75, 1.25})
+    EXPECT_TENSOR(f(factor), {30 * factor, 30 * factor});
   EXPECT_EQ(seen, (std::vector{0.5, 1.5, 2.5}));
 }
 
@@ -236,13 +237,13 @@ TEST(Capture, AnOperatorThatCannotBeRecordedRunsBetweenTwoPlans) {
   static const Operator& reverse = define_operator("capture_reverse(Tensor self) -> Tensor");
   const Registration kernel(reverse, backend_key("cpu"), make_handler(typed(+[](const Tensor& x) {
                               const Tensor result = empty_like(x);
-                              std::reverse_copy(x.data_ptr<float>(), x.data_ptr<float>() + x.numel(),
+                              std::reverse_copy(x.data_ptr<float>(),
+                                                x.data_ptr<float>() + x.numel(),
                                                 result.data_ptr<float>());
                               return result;
                             })));
-  const auto f = capture([](const Tensor& x) {
-    return (Tensor(call(reverse, {x * 2 + 1})[0]).clone() * 10 + 1);
-  });
+  const auto f = capture(
+      [](const Tensor& x) { return (Tensor(call(reverse, {x * 2 + 1})[0]).clone() * 10 + 1); });
   for (int call = 0; call < kCalls; ++call) EXPECT_TENSOR(f(tensor({1.0, 2.0})), {51, 31});
   const CaptureReport report = f.report();
   ASSERT_EQ(report.last_call.size(), 2);

@@ -33,7 +33,7 @@ Ref<Storage> Guards::allocate(int64_t bytes) {
   const kr_buffer start = whole->buffer();
   device_.impl().upload(start, pattern.data(), whole->bytes());
   Ref<Storage> inner = Storage::borrow(device_, {start.handle, start.offset + kGuardBytes}, bytes,
-                         new Guarded(*this, std::move(whole)));
+                                       new Guarded(*this, std::move(whole)));
   inner->conceal();
   return inner;
 }

@@ -90,8 +90,7 @@ class MatmulKernel final : public ScratchKernel {
   }
 
   Space gemm_space(const Space& space, kr_dtype type) const {
-    const std::array slots{transposed_ ? 1 : 0, transposed_ ? 0 : 1,
-                           output_, addend_};
+    const std::array slots{transposed_ ? 1 : 0, transposed_ ? 0 : 1, output_, addend_};
     Space result{std::vector<Operand>(slots.size(), {type}), {}};
     for (const Dimension& dim : space.dims) {
       Dimension& picked = result.dims.emplace_back(Dimension{dim.size, {}});

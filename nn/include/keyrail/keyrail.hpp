@@ -2,9 +2,9 @@
 #pragma once
 
 #include <keyrail/autograd/autograd.hpp>
+#include <keyrail/capture/capture.hpp>
 #include <keyrail/core/error.hpp>
 #include <keyrail/core/generator.hpp>
-#include <keyrail/capture/capture.hpp>
 #include <keyrail/data/loader.hpp>
 #include <keyrail/nn/attention.hpp>
 #include <keyrail/nn/checkpoint.hpp>
