@@ -30,9 +30,9 @@ Scalar identity_of(kr_combiner combiner, DType dtype) {
 Tensor index_of_slices(const Tensor& self, int64_t dim, const Tensor& index, const Tensor& source) {
   Tensor positions = index_along(self, dim, index);
   // A lone number may stand for a vector of one, and the reverse.
-  if (source.dim() <= 1 && positions.dim() <= 1 && source.numel() == positions.numel())
-    return positions;
-  check_shape(source, "source", positions.sizes());
+  const bool is_lone =
+      self.dim() <= 1 && source.dim() <= 1 && source.numel() == 1 && index.numel() == 1;
+  if (!is_lone) check_shape(source, "source", positions.sizes());
   return positions;
 }
 
@@ -66,6 +66,7 @@ void lower_scatter_combine(Lowering& lowering, const Place& self, int64_t dim, c
 void compose_scatter_reduce(const Tensor& self, int64_t dim, const Tensor& index, const Tensor& src,
                             std::string_view reduce, bool include_self) {
   const kr_combiner combiner = combiner_named(reduce);
+  check_same_dtype(self, src);
   const bool is_mean = reduce == "mean";
   check<TypeError>(!is_mean || self.dtype() != bool_, "bool has no mean");
   // The source must be read as it was, even if it is a part of `self`.

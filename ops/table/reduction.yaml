@@ -103,18 +103,24 @@
 
 - op: argmax(Tensor self, int? dim=None, bool keepdim=False) -> Tensor
   composite: _first_position(self, self.detach().amax(as_list(dim), true), as_list(dim), keepdim)
+  variants: [out]
   samples: &over_optional_dim [{self: [3, 40], dim: 1}, {self: [3, 4], dim: 0, keepdim: true}, {self: [2, 3]}]
 
 - op: argmin(Tensor self, int? dim=None, bool keepdim=False) -> Tensor
   composite: _first_position(self, self.detach().amin(as_list(dim), true), as_list(dim), keepdim)
+  variants: [out]
   samples: *over_optional_dim
 
 - op: max.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
   composite: pick(self, dim, self.argmax(dim, true), keepdim)
+  variants: [out]
+  out_overload: dim_max
   samples: *over_one_dim
 
 - op: min.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)
   composite: pick(self, dim, self.argmin(dim, true), keepdim)
+  variants: [out]
+  out_overload: dim_min
   samples: *over_one_dim
 
 - op: any.dim(Tensor self, int dim, bool keepdim=False) -> Tensor
@@ -284,4 +290,6 @@
 
 - op: topk(Tensor self, int k, int dim=-1, bool largest=True, bool sorted=True) -> (Tensor values, Tensor indices)
   composite: pick(self, dim, _top_positions(self, k, dim, largest), true)
+  variants: [out]
+  out_overload: values
   samples: [{self: [2, 5], k: 2}, {self: [4, 2], k: 3, dim: 0, largest: false}]

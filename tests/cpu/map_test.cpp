@@ -14,7 +14,14 @@ int random_step(Code& code, const std::vector<int>& values, kr_dtype type) {
   const int a = any();
   const int b = any();
   switch (random_integer(0, 5)) {
-    case 0: return code.op(KR_OP_SELECT, type, code.op(KR_OP_LT, KR_BOOL, a, b), a, any());
+    case 0: {
+      const int holds = code.op(pick({KR_OP_EQ, KR_OP_NE, KR_OP_LT, KR_OP_LE}), KR_BOOL, a, b);
+      const int chosen = code.op(KR_OP_SELECT, type, holds, any(), any());
+      const int again = pick({KR_OP_SELECT, KR_OP_SELECT, KR_OP_CAST}) == KR_OP_SELECT
+                            ? code.op(KR_OP_SELECT, type, holds, a, chosen)
+                            : code.op(KR_OP_CAST, type, holds);
+      return pick({chosen, code.op(KR_OP_SUB, type, chosen, again)});
+    }
     case 1: return code.op(KR_OP_CAST, type, code.op(KR_OP_CAST, pick({KR_BOOL, KR_FLOAT64}), a));
     default: return code.op(pick({KR_OP_ADD, KR_OP_SUB, KR_OP_MIN, KR_OP_MAX}), type, a, b);
   }
@@ -91,6 +98,24 @@ TEST(CpuMap, LargeSpacesOnSeveralThreads) {
 
 TEST(CpuMap, ProgramsWithMoreLiveValuesThanFitTheCache) {
   expect_as_reference(random_map({700}, KR_FLOAT64, 1500));
+}
+
+TEST(CpuMap, EveryFunctionOfTwoMasks) {
+  for (int table = 0; table < 16; ++table) {
+    Job job{.sizes = {pick<std::int64_t>({1, 67, 300001})}};
+    for (int slot = 0; slot < 2; ++slot) job.add(KR_BOOL, KR_ROLE_INPUT, {1}).fill(0, 1);
+    job.add(KR_BOOL, KR_ROLE_OUTPUT, {1});
+    if (table % 3 == 0) job.in_place.emplace_back(2, 1);
+    Code& code = job.program;
+    const int first = code.load(KR_BOOL, 0);
+    const int second = code.load(KR_BOOL, 1);
+    const auto half = [&](int bits) {
+      const int yes = code.constant(KR_BOOL, bits >> 1 & 1);
+      return code.op(KR_OP_SELECT, KR_BOOL, second, yes, code.constant(KR_BOOL, bits & 1));
+    };
+    code.store(2, code.op(KR_OP_SELECT, KR_BOOL, first, half(table >> 2), half(table)));
+    expect_as_reference(job);
+  }
 }
 
 TEST(CpuMap, AFailedCheckQuotesTheFirstBadValue) {

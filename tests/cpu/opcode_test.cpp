@@ -107,6 +107,21 @@ TEST(CpuOpcodes, FunctionsAreWithinFourUnitsInTheLastPlace) {
   expect_opcodes({KR_OP_POW, KR_OP_ATAN2}, kFloats, 2, 4);
 }
 
+// Hard values send whole vectors to the library; these stay with the polynomials.
+TEST(CpuOpcodes, FunctionsAreAsCloseOnOrdinaryValues) {
+  for (const double reach : {1e-3, 1.0, 3.0, 80.0}) {
+    for (const kr_opcode opcode : {KR_OP_EXPM1, KR_OP_LOG, KR_OP_LOG1P, KR_OP_POW, KR_OP_ATAN2}) {
+      const bool is_binary = opcode >= KR_OP_POW;
+      Job job = single(opcode, KR_FLOAT32, std::vector<kr_dtype>(is_binary ? 2 : 1, KR_FLOAT32));
+      const double center = opcode == KR_OP_LOG || opcode == KR_OP_POW ? 1 : 0;
+      job.operands[0].fill_reals(center - reach, center + reach);
+      if (is_binary) job.operands[1].fill_reals(-80 / reach, 80 / reach);
+      SCOPED_TRACE("opcode " + std::to_string(opcode));
+      expect_as_reference(job, 3);
+    }
+  }
+}
+
 TEST(CpuOpcodes, OddFunctionsKeepTheSignOfZero) {
   for (const kr_opcode opcode : {KR_OP_SIN, KR_OP_TANH, KR_OP_ERF, KR_OP_EXPM1, KR_OP_LOG1P,
                                  KR_OP_SQRT, KR_OP_ROUND, KR_OP_TRUNC, KR_OP_FLOOR}) {

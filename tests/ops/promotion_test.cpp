@@ -30,6 +30,11 @@ TEST(Promotion, NumbersAndZeroDimTensorsCountOnlyByKind) {
 TEST(Promotion, ByOperator) {
   EXPECT_EQ((vector(int32) / vector(int32)).dtype(), float32);
   EXPECT_EQ(vector(bool_).exp().dtype(), float32);
+  EXPECT_EQ(vector(bool_).square().dtype(), int64);
+  EXPECT_EQ(vector(int8).square().dtype(), int8);
+  EXPECT_EQ(vector(uint8).any().dtype(), uint8);
+  EXPECT_EQ(vector(uint8).all(0).dtype(), uint8);
+  EXPECT_EQ(vector(int8).all().dtype(), bool_);
   EXPECT_EQ(vector(int8).sum().dtype(), int64);
   EXPECT_EQ(vector(float16).sum().dtype(), float16);
   EXPECT_EQ(vector(int8).mean(float64).dtype(), float64);
@@ -44,6 +49,20 @@ TEST(Promotion, ComputesInThePromotedType) {
   EXPECT_TENSOR(tensor({0.1}, float16) == 0.1, {1});
   EXPECT_TENSOR(tensor({1, 2}) < 1.5, {1, 0});
   EXPECT_EQ((tensor({int64_t{1} << 60}) + 1).item<int64_t>(), (int64_t{1} << 60) + 1);
+}
+
+TEST(Promotion, ANumberMeetsSmallIntegersAsOneOfThem) {
+  const Tensor x = tensor({0, 44, 255}, uint8);
+  EXPECT_TENSOR(x.floor_divide(-2), {0, 0, 1});
+  EXPECT_TENSOR(x % 300, {0, 0, 35});
+  EXPECT_TENSOR(x == 300, {0, 1, 0});
+  EXPECT_TENSOR(x / -2, {0, -22, -127.5});
+  EXPECT_TENSOR(x.maximum(tensor(300)), {44, 44, 255});
+  EXPECT_TENSOR(tensor({-100, 100}, int8).minimum(tensor(200, uint8)), {-100, -56});
+  EXPECT_REFUSED(x.floor_divide(256), "division by zero");
+  EXPECT_REFUSED(x.clamp_min(300), "clamp_min: 300 does not fit in uint8");
+  EXPECT_REFUSED(x.clamp(-1, 5), "-1 does not fit in uint8");
+  EXPECT_REFUSED(x.to(int8).clamp_max(-129), "-129 does not fit in int8");
 }
 
 TEST(Promotion, RefusesToLoseAKind) {

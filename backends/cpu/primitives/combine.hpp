@@ -1,7 +1,7 @@
 // The ABI's combiners on single elements, for scatter and scan.
 #pragma once
 
-#include <algorithm>
+#include <array>
 #include <cmath>
 #include <keyrail/sdk/dtype.hpp>
 #include <type_traits>
@@ -12,10 +12,10 @@ template <kr_combiner kCombiner, class T>
 T combine(T a, T b) {
   if constexpr (kCombiner == KR_COMBINE_REPLACE) {
     return b;
-  } else if constexpr (kCombiner == KR_COMBINE_MIN) {
-    return std::isnan(b) ? b : std::min(a, b);  // no branch on the order
-  } else if constexpr (kCombiner == KR_COMBINE_MAX) {
-    return std::isnan(b) ? b : std::max(a, b);
+  } else if constexpr (kCombiner == KR_COMBINE_MIN || kCombiner == KR_COMBINE_MAX) {
+    // Compilers would make a conditional a branch, and that would be a coin toss.
+    const int wins = kCombiner == KR_COMBINE_MIN ? b < a : b > a;
+    return std::array{a, b}[wins | int{std::isnan(b)}];
   } else {
     // Unsigned arithmetic wraps; converting back to bool makes the sum "or".
     using Wrapping = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;

@@ -93,25 +93,31 @@ class IndexKernel final : public sdk::Kernel {
     }
     // Failing that they share each line, in pieces long enough not to fight over cache lines.
     if (groups_ == 1 && line_.output_stride != 0) pieces_ = divide_up(line_.length, kPiece);
+    // A line that steps further than the index does touches a new stretch of memory with each
+    // element. A few such stretches at a time stay in the cache from one line to the next.
+    const int64_t indexed_stride = strides[primitive.kind == KR_GATHER ? kSource : kOutput];
+    band_ = indexed_stride > std::max(line_.step, kShortestLine) ? kShortestLine : line_.length;
   }
 
   void launch(sdk::Launch launch) override {
     parallel_for(groups_ * pieces_, threads_, [&](Share share) {
       Line line = line_;
-      int64_t first = 0;
+      Share columns{0, line_.length, 0};
       Share lines{0, lines_.count(), 0};
       if (pieces_ > 1) {
-        first = share.begin * kPiece;
-        line.length = std::min(line.length, share.end * kPiece) - first;
+        columns = {share.begin * kPiece, std::min(line_.length, share.end * kPiece), 0};
       } else if (groups_ > 1) {
         const int64_t per_group = lines_.count() / groups_;
         lines = {share.begin * per_group, share.end * per_group, 0};
       }
-      lines_.run(launch, lines, [&](const Lines::Cursors& at) {
-        loop_(line, pointer_at<void>(at[kSource] + first * line.source_stride * element_size_),
-              pointer_at<int64_t>(at[kIndex]) + first * line.index_stride,
-              pointer_at<void>(at[kOutput] + first * line.output_stride * element_size_));
-      });
+      for (int64_t first = columns.begin; first < columns.end; first += band_) {
+        line.length = std::min(band_, columns.end - first);
+        lines_.run(launch, lines, [&](const Lines::Cursors& at) {
+          loop_(line, pointer_at<void>(at[kSource] + first * line.source_stride * element_size_),
+                pointer_at<int64_t>(at[kIndex]) + first * line.index_stride,
+                pointer_at<void>(at[kOutput] + first * line.output_stride * element_size_));
+        });
+      }
     });
   }
 
@@ -123,6 +129,7 @@ class IndexKernel final : public sdk::Kernel {
   int64_t element_size_;
   Line line_{};
   int threads_;
+  int64_t band_;
   int64_t groups_ = 1;
   int64_t pieces_ = 1;
 };

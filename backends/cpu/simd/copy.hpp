@@ -52,9 +52,26 @@ template <class T>
   }
 }
 
+/// The lanes from element `j` on of a row that runs backwards, or has a gap after each element.
+template <class T, int kStride>
+constexpr auto load_spaced = [](const T* row, int64_t j, auto lanes) {
+  const T* first = row + j * kStride;
+  if constexpr (!std::is_same_v<decltype(lanes), Whole<T>> || kLanes<T> == 1) {
+    std::array<T, kLanes<T>> rest{};
+    for (int64_t k = 0; k < lanes.count(); ++k) rest[k] = first[k * kStride];
+    return Whole<T>().load(rest.data());
+  } else if constexpr (kStride == -1) {
+    return hn::Reverse(Tag<T>(), lanes.load(first - (kLanes<T> - 1)));
+  } else {  // the last gap may not be there
+    return ConcatEven(Tag<T>(), Partial<T>(kLanes<T> - 1).load(first + kLanes<T>),
+                      lanes.load(first));
+  }
+};
+
 template <class T>
 void copy_matrix(Matrix<T> to, Matrix<const T> from, int64_t rows, int64_t columns) {
-  const bool repeats_few = from.column_stride == 0 && columns <= 4 && rows > columns;
+  const bool repeats_few =
+      from.column_stride == 0 && from.row_stride == 1 && columns <= 4 && rows > columns;
   if (columns == 1 || repeats_few || (to.column_stride != 1 && to.row_stride == 1 && rows > 1)) {
     to = to.transposed();
     from = from.transposed();
@@ -74,15 +91,9 @@ void copy_matrix(Matrix<T> to, Matrix<const T> from, int64_t rows, int64_t colum
   } else if (to.column_stride == 1 && from.column_stride == 0) {
     fill_rows([](const T* source, int64_t /*j*/, auto /*lanes*/) { return splat(*source); });
   } else if (to.column_stride == 1 && from.column_stride == -1) {
-    fill_rows([](const T* source, int64_t j, auto lanes) {
-      if constexpr (std::is_same_v<decltype(lanes), Whole<T>>) {
-        return hn::Reverse(Tag<T>(), lanes.load(source - j - (kLanes<T> - 1)));
-      } else {
-        std::array<T, kLanes<T>> rest{};
-        for (int64_t k = 0; k < lanes.count(); ++k) rest[k] = source[-j - k];
-        return Whole<T>().load(rest.data());
-      }
-    });
+    fill_rows(load_spaced<T, -1>);
+  } else if (to.column_stride == 1 && from.column_stride == 2) {
+    fill_rows(load_spaced<T, 2>);
   } else if (to.column_stride == 1 && from.row_stride == 1 &&
              rows * columns >= 4 * (rows + columns)) {
     copy_transposed(to, from, rows, columns);
