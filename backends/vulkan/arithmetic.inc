@@ -11,7 +11,10 @@ bool has_sign(float x) { return as_u32(x) >= kSign; }
 bool is_nan(float x) { return magnitude(x) > kInfinite; }
 bool is_finite(float x) { return magnitude(x) < kInfinite; }
 bool is_negative(float x) { return as_u32(x) > kSign; }
-float with_sign_of(float x, float y) { return as_f32(magnitude(x) | (as_u32(y) & kSign)); }
+
+// A choice, not two masks: lavapipe on LLVM 15 miscompiles those when a shader has them twice.
+float with_sign_of(float x, float y) { return as_f32(has_sign(y) ? as_u32(x) | kSign : magnitude(x)); }
+
 float power_of_two(int n) { return as_f32(uint(n + 127) << 23); }
 
 // |x| is significand * 2^(exponent - 23), and bit 23 of the significand is set.
