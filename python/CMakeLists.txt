@@ -7,14 +7,14 @@ find_package(fmt REQUIRED)
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/keyrail)
 file(MAKE_DIRECTORY ${package})
-set(python_files __init__.py __main__.py autograd.py ops.py optim.py py.typed)
+set(python_files __init__.py __main__.py _capture.py autograd.py ops.py optim.py py.typed)
 foreach(file IN LISTS python_files)
   configure_file(keyrail/${file} ${package}/${file} COPYONLY)
 endforeach()
 file(CREATE_LINK ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${package}/bin SYMBOLIC)
 
 nanobind_add_module(keyrail_python NOMINSIZE NB_SUPPRESS_WARNINGS
-  autograd.cpp dlpack.cpp errors.cpp indexing.cpp module.cpp operators.cpp optimizers.cpp
+  autograd.cpp capture.cpp dlpack.cpp errors.cpp indexing.cpp module.cpp operators.cpp optimizers.cpp
   overload.cpp settings.cpp stubs.cpp tensor.cpp values.cpp)
 target_link_libraries(keyrail_python PRIVATE keyrail fmt::fmt)
 # A false alarm wherever nanobind converts a std::optional.

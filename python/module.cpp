@@ -8,6 +8,7 @@ NB_MODULE(_native, module) {
   bind_dlpack(module, tensor);
   bind_indexing(tensor);
   bind_autograd(module, tensor);
+  bind_capture(module);
   bind_optimizers(module);
   bind_operators(module, tensor);
 }

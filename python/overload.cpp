@@ -15,9 +15,6 @@ namespace {
 
 using Type = Parameter::Type;
 
-/// Below this many elements an operator ends sooner than another thread could make use of the GIL.
-constexpr int64_t kLongWork = 2048;
-
 std::size_t count_positional(const Schema& schema) {
   return std::ranges::count(schema.parameters, false, &Parameter::keyword_only);
 }
@@ -262,11 +259,7 @@ nb::object Overload::try_call(const PythonCall& call, bool lenient, std::string*
     throw;
   }
   Results results;
-  {
-    std::optional<nb::gil_scoped_release> released;
-    if (is_long_work(*op_, binding.args)) released.emplace();
-    op_->call(binding.args, results);
-  }
+  without_gil_if(is_long_work(*op_, binding.args), [&] { op_->call(binding.args, results); });
   if (binding.requires_grad) Tensor(results[0]).requires_grad_();
   return results_for_python(results, binding);
 }

@@ -3,6 +3,7 @@
 #include <nanobind/stl/string.h>
 
 #include <keyrail/core/check.hpp>
+#include <keyrail/core/pending_work.hpp>
 #include <keyrail/ops/ops.hpp>
 #include <keyrail/plugins/settings.hpp>
 #include <memory>
@@ -30,10 +31,7 @@ Literal to_literal(nb::handle data, int depth) {
 
 Tensor make_tensor(nb::handle data, std::optional<DType> dtype, std::optional<Device> device,
                    bool requires_grad) {
-  const Tensor result = nb::hasattr(data, "__dlpack__")
-                            ? _to_copy(from_dlpack(data), dtype, device ? device : default_device())
-                            : tensor(to_literal(data, 0), dtype, device);
-  return result.requires_grad_(requires_grad);
+  return copy_of_data(data, dtype, device).requires_grad_(requires_grad);
 }
 
 template <class T>
@@ -53,12 +51,9 @@ nb::object to_list(const Tensor& tensor) {
 }
 
 nb::object item(const Tensor& tensor) {
-  const Scalar value = [&] {
-    std::optional<nb::gil_scoped_release> while_waiting;
-    if (!tensor.device().has_host_memory()) while_waiting.emplace();
-    return tensor.item();
-  }();
-  return to_python(value);
+  const bool may_wait =
+      !tensor.device().has_host_memory() || PendingWork::has_writer(*tensor.impl().storage);
+  return to_python(without_gil_if(may_wait, [&] { return tensor.item(); }));
 }
 
 void bind_metadata(nb::class_<Tensor>& type) {
@@ -119,6 +114,11 @@ void bind_values(nb::class_<Tensor>& type) {
 }
 
 }  // namespace
+
+Tensor copy_of_data(nb::handle data, std::optional<DType> dtype, std::optional<Device> device) {
+  if (!nb::hasattr(data, "__dlpack__")) return tensor(to_literal(data, 0), dtype, device);
+  return _to_copy(from_dlpack(data), dtype, device ? device : default_device());
+}
 
 nb::class_<Tensor> bind_tensor(nb::module_& module) {
   nb::class_<Tensor> type(module, "Tensor", nb::is_final(), nb::pooled());

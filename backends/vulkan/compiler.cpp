@@ -50,14 +50,18 @@ Compiler::Compiler(const Adapter& adapter, VkDevice device, int group_size)
                                        .pPushConstantRanges = &range});
 }
 
-std::unique_ptr<Pipeline> Compiler::compile(const gpu::Source& source) const {
-  const bool spills = source.word_count > push_capacity_;
-  auto pipeline = std::make_unique<Pipeline>();
-  pipeline->pushed_words = spills ? push_capacity_ - kAddressWords : source.word_count;
-  pipeline->handle = build_pipeline(fmt::format(
-      "#version 460\n#define PUSHED {}\n#define SPILLS {:d}\n{}{}void main() {{\n{}}}\n",
-      pipeline->pushed_words, spills, preamble_, source.shared, source.body));
-  return pipeline;
+const Shader& Compiler::shader(Pipeline& pipeline, bool pushes) const {
+  Shader& shader = pipeline.shaders[pushes ? 1 : 0];
+  std::call_once(pipeline.compiled[pushes ? 1 : 0], [&] {
+    const gpu::Source& source = pipeline.source;
+    if (pushes)
+      shader.pushed_words = spills(pipeline) ? push_capacity_ - kAddressWords : source.word_count;
+    shader.handle = build_pipeline(fmt::format(
+        "#version 460\n#define PUSHED {}\n#define SPILLS {:d}\n{}{}void main() {{\n{}}}\n",
+        shader.pushed_words, shader.pushed_words < source.word_count, preamble_, source.shared,
+        source.body));
+  });
+  return shader;
 }
 
 Owned<VkShaderModule, vkDestroyShaderModule> Compiler::load_shader(const std::string& text) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "adapter.hpp"
 #include "device.hpp"
 #include "disk_cache.hpp"
@@ -9,9 +11,18 @@ namespace keyrail::vulkan {
 /// A device address takes this many words.
 inline constexpr int kAddressWords = 2;
 
-struct Pipeline final : gpu::Pipeline {
+struct Shader {
   Owned<VkPipeline, vkDestroyPipeline> handle;
-  int pushed_words;  ///< if a kernel has more, the address of the rest is pushed after these
+  int pushed_words = 0;  ///< if a kernel has more, the address of the rest is pushed after these
+};
+
+/// A kernel, with one shader that pushes what words it can and one that pushes none.
+struct Pipeline final : gpu::Pipeline {
+  explicit Pipeline(gpu::Source source) : source(std::move(source)) {}
+
+  gpu::Source source;
+  std::array<std::once_flag, 2> compiled;
+  std::array<Shader, 2> shaders;
 };
 
 /// Turns the shared kernels into pipelines, which all have one layout.
@@ -20,7 +31,12 @@ class Compiler {
   Compiler(const Adapter& adapter, VkDevice device, int group_size);
 
   VkPipelineLayout layout() const { return layout_.get(); }
-  std::unique_ptr<Pipeline> compile(const gpu::Source& source) const;
+  bool spills(const Pipeline& pipeline) const {
+    return pipeline.source.word_count > push_capacity_;
+  }
+
+  /// Compiles on first use.
+  const Shader& shader(Pipeline& pipeline, bool pushes) const;
 
  private:
   Owned<VkShaderModule, vkDestroyShaderModule> load_shader(const std::string& text) const;

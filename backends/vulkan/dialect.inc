@@ -25,6 +25,11 @@ POINTER(pointer_i32x4, ivec4, 16);
 layout(buffer_reference, std430, buffer_reference_align = 16) restrict readonly buffer Spilled {
   uint at[];
 };
+#endif
+#if PUSHED == 0
+layout(push_constant) uniform Pushed { Spilled rest; } pushed;
+#define WORD(n) pushed.rest.at[n]
+#elif SPILLS
 layout(push_constant) uniform Pushed { uint at[PUSHED]; Spilled rest; } pushed;
 #define WORD(n) ((n) < PUSHED ? pushed.at[min(n, PUSHED - 1)] : pushed.rest.at[max((n) - PUSHED, 0)])
 #else

@@ -31,6 +31,10 @@ void record_barrier(VkCommandBuffer commands, VkPipelineStageFlags before,
 
 }  // namespace
 
+void record_own_barrier(VkCommandBuffer commands) {
+  record_barrier(commands, kOwnStages, kOwnStages);
+}
+
 /// Waits, as it ends, for all that is submitted: a driver's threads crash if exit destroys its
 /// globals under them.
 class Queue::Drain {
@@ -82,7 +86,7 @@ Queue::Slot Queue::next(std::span<const Range> ranges, std::span<const std::byte
     flush();
   if (load_.commands == 0) begin_batch();
   const Batch& batch = *current();
-  if (hazards_.admit(ranges)) record_barrier(batch.commands, kOwnStages, kOwnStages);
+  if (hazards_.admit(ranges)) record_own_barrier(batch.commands);
 
   const int64_t offset = load_.staged_bytes;
   if (!staged.empty()) std::memcpy(batch.staging.mapped() + offset, staged.data(), staged.size());

@@ -10,6 +10,9 @@
 
 namespace keyrail::vulkan {
 
+/// Orders kernels and copies after those that are recorded before it.
+void record_own_barrier(VkCommandBuffer commands);
+
 /// Gathers commands into batches, which it submits in a ring. Batch N sets a timeline semaphore to
 /// N when it is done. Only the waits may run beside other calls.
 class Queue {

@@ -1,13 +1,18 @@
 #include "vulkan_device.hpp"
 
+#include <boost/container/small_vector.hpp>
 #include <cstring>
 
 #include "plan.hpp"
+#include "replay.hpp"
 
 namespace keyrail::vulkan {
 namespace {
 
 constexpr int64_t kReadbackBytes = 16 << 20;
+
+/// A shorter plan costs less to record than to submit by itself.
+constexpr int kLeastPlanSteps = 4;
 
 gpu::Limits limits_of(const Adapter& adapter, std::optional<int> group_size) {
   const VkPhysicalDeviceLimits& limits = adapter.properties.limits;
@@ -89,35 +94,50 @@ void* Device::expose(sdk::Stream* /*stream*/, kr_buffer& buffer) {
 }
 
 std::unique_ptr<gpu::Pipeline> Device::compile(const gpu::Source& source) {
-  return compiler_.compile(source);
+  return std::make_unique<Pipeline>(source);
 }
 
 void Device::dispatch(gpu::Pipeline& pipeline, int64_t groups, std::span<const gpu::Access> buffers,
                       std::span<gpu::Word> words) {
-  const auto& kernel = static_cast<const Pipeline&>(pipeline);
-  const std::span pushed = words.first(kernel.pushed_words);
-  const std::span spilled = words.subspan(kernel.pushed_words);
-  const int64_t rows =
-      gpu::divide_up(groups, adapter_.properties.limits.maxComputeWorkGroupCount[0]);
-
-  const std::lock_guard lock(queue_mutex_);
-  ranges_.clear();
+  boost::container::small_vector<Range, 8> ranges;
   for (std::size_t i = 0; i < buffers.size(); ++i) {
-    const Range& range = ranges_.emplace_back(range_of(buffers[i]));
+    const Range& range = ranges.emplace_back(range_of(buffers[i]));
     std::memcpy(&words[kAddressWords * i], &range.begin, sizeof range.begin);
   }
-  const Queue::Slot slot = queue_.next(ranges_, std::as_bytes(spilled));
+  auto& kernel = static_cast<Pipeline&>(pipeline);
+  if (Replay::collecting != nullptr)
+    return Replay::collecting->collect(kernel, groups, {ranges.data(), ranges.size()}, words);
+  const Shader& shader = compiler_.shader(kernel, true);
+  const std::lock_guard lock(queue_mutex_);
+  const Queue::Slot slot = queue_.next({ranges.data(), ranges.size()},
+                                       std::as_bytes(words.subspan(shader.pushed_words)));
+  record_dispatch(slot.commands, shader, groups, words, slot.staging->address() + slot.offset);
+}
+
+void Device::record_dispatch(VkCommandBuffer commands, const Shader& shader, int64_t groups,
+                             std::span<const gpu::Word> words, VkDeviceAddress rest) const {
+  const std::span pushed = words.first(shader.pushed_words);
   const auto push = [&](std::size_t offset, std::size_t bytes, const void* data) {
-    vkCmdPushConstants(slot.commands, compiler_.layout(), VK_SHADER_STAGE_COMPUTE_BIT, offset,
-                       bytes, data);
+    vkCmdPushConstants(commands, compiler_.layout(), VK_SHADER_STAGE_COMPUTE_BIT, offset, bytes,
+                       data);
   };
-  vkCmdBindPipeline(slot.commands, VK_PIPELINE_BIND_POINT_COMPUTE, kernel.handle.get());
-  push(0, pushed.size_bytes(), pushed.data());
-  if (!spilled.empty()) {
-    const VkDeviceAddress address = slot.staging->address() + slot.offset;
-    push(pushed.size_bytes(), sizeof address, &address);
-  }
-  vkCmdDispatch(slot.commands, gpu::divide_up(groups, rows), rows, 1);
+  vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, shader.handle.get());
+  if (!pushed.empty()) push(0, pushed.size_bytes(), pushed.data());
+  if (pushed.size() < words.size()) push(pushed.size_bytes(), sizeof rest, &rest);
+  const int64_t rows =
+      gpu::divide_up(groups, adapter_.properties.limits.maxComputeWorkGroupCount[0]);
+  vkCmdDispatch(commands, gpu::divide_up(groups, rows), rows, 1);
+}
+
+sdk::KernelPtr Device::prepare_plan(const kr_plan& plan) {
+  return plan.step_count >= kLeastPlanSteps ? std::make_unique<Replay>(*this, plan) : nullptr;
+}
+
+std::uint64_t Device::execute(VkCommandBuffer commands) {
+  const Range everything{0, 1ULL << 63, true};
+  const std::lock_guard lock(queue_mutex_);
+  vkCmdExecuteCommands(queue_.next({&everything, 1}).commands, 1, &commands);
+  return queue_.flush();
 }
 
 }  // namespace keyrail::vulkan

@@ -16,6 +16,19 @@ class Device final : public gpu::Device {
   void* expose(sdk::Stream* stream, kr_buffer& buffer) override;
   void dispatch(gpu::Pipeline& pipeline, int64_t groups, std::span<const gpu::Access> buffers,
                 std::span<gpu::Word> words) override;
+  sdk::KernelPtr prepare_plan(const kr_plan& plan) override;
+
+  const Adapter& adapter() const { return adapter_; }
+  VkDevice handle() const { return device_; }
+  const Compiler& compiler() const { return compiler_; }
+
+  /// The words that the shader does not push must be at `rest` when it runs.
+  void record_dispatch(VkCommandBuffer commands, const Shader& shader, int64_t groups,
+                       std::span<const gpu::Word> words, VkDeviceAddress rest) const;
+
+  /// Submits a secondary command buffer after all else, and returns the number to `wait` for.
+  std::uint64_t execute(VkCommandBuffer commands);
+  void wait(std::uint64_t batch) { queue_.wait(batch); }
 
  private:
   std::unique_ptr<gpu::Pipeline> compile(const gpu::Source& source) override;
@@ -32,8 +45,7 @@ class Device final : public gpu::Device {
   Buffer readback_;
 
   std::mutex queue_mutex_;
-  std::vector<Range> ranges_;  ///< of one dispatch; kept for its capacity
-  Queue queue_;                ///< last, since nothing may fail once it exists
+  Queue queue_;  ///< last, since nothing may fail once it exists
 };
 
 }  // namespace keyrail::vulkan

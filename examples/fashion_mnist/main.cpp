@@ -21,17 +21,11 @@ nn::Sequential block(int inputs, int outputs) {
 kr::Tensor scaled(const kr::Tensor& pixels) { return pixels / 255.0; }
 
 /// Returns the mean loss.
-double train_one_epoch(nn::Layer& net, kr::optim::Optimizer& optimizer,
-                       kr::data::Loader<2>& batches) {
+double train_one_epoch(auto& step, kr::data::Loader<2>& batches) {
   ProgressBar bar(fmt::format("epoch {}", batches.epoch() + 1), batches.size());
   double total = 0;
-  net.train();
   for (const auto& [images, labels] : batches) {
-    optimizer.zero_grad();
-    const kr::Tensor loss = kr::cross_entropy_loss(net(scaled(images)), labels);
-    loss.backward();
-    optimizer.step();
-
+    const kr::Tensor loss = step(images, labels);
     const auto value = loss.item<double>();
     total += value;
     bar.advance(value);
@@ -58,13 +52,20 @@ void run(const std::string& folder, int epochs) {
                            {.batch_size = 64, .shuffle = true, .device = kr::default_device()});
   nn::Sequential net(block(1, 32), block(32, 64), nn::Flatten(), nn::Linear(64 * 7 * 7, kClasses));
   kr::optim::Adam optimizer(net.parameters(), {.lr = 1e-3});
+  const auto step = kr::capture([&](const kr::Tensor& images, const kr::Tensor& labels) {
+    optimizer.zero_grad();
+    kr::Tensor loss = kr::cross_entropy_loss(net(scaled(images)), labels);
+    loss.backward();
+    optimizer.step();
+    return loss;
+  });
 
   fmt::print("training on {} images, on {}\n", train.labels.size(0),
              to_string(kr::default_device()));
   for (int epoch = 1; epoch <= epochs; ++epoch) {
     std::fflush(stdout);
     const auto start = std::chrono::steady_clock::now();
-    const double loss = train_one_epoch(net, optimizer, batches);
+    const double loss = train_one_epoch(step, batches);
     const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
     fmt::print("epoch {}: mean loss {:.4f} in {:.1f} s\n", epoch, loss, took.count());
   }

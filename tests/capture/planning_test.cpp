@@ -125,8 +125,9 @@ TEST(Report, SaysWhyACallMissed) {
 
 TEST(Report, ShowsSplitsAndPlans) {
   const auto f = capture([](const Tensor& x) {
- const Tensor total = x.exp().sum();
- return x * (total.item<double>() + 7); });
+    const Tensor total = x.exp().sum();
+    return x * (total.item<double>() + 7);
+  });
   for (int call = 0; call < 3; ++call) f(ones({2}));
   const CaptureReport report = f.report();
   ASSERT_EQ(report.last_call.size(), 2);

@@ -49,7 +49,9 @@ void compare(unsigned seed, Device device, Tally& tally) {
     ASSERT_TRUE(agree(values_of(recorded.state()), values_of(eager.state())))
         << "state, seed " << seed << ", call " << call;
   }
-  ASSERT_TRUE(agree(values_of(actual), values_of(expected))) << "results, seed " << seed << "\n" << captured.report().last_call.back().text;
+  ASSERT_TRUE(agree(values_of(actual), values_of(expected)))
+      << "results, seed " << seed << "\n"
+      << captured.report().last_call.back().text;
   ASSERT_TRUE(agree(recorded.values_read, eager.values_read)) << "reads, seed " << seed;
   ASSERT_EQ(recorded.refusals, eager.refusals) << "seed " << seed;
   const CaptureReport report = captured.report();

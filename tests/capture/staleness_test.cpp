@@ -96,6 +96,29 @@ TEST_P(OnEveryBackend, AnOperatorThatCanRaiseIsKept) {
                  "index 5 is out of range for size 5");
 }
 
+TEST_P(OnEveryBackend, AFunctionThatIsFusedWithItselfIsRight) {
+  const auto f = capture([](const Tensor& x) { return (x + x.tanh()).tanh(); });
+  for (int call = 0; call < kCalls; ++call) EXPECT_TENSOR(f(tensor({0.3})), {0.530839});
+}
+
+/// Long enough for Vulkan to record it ahead, on addresses and scalars that begin to change late.
+TEST_P(OnEveryBackend, ALongPlanFollowsItsInputs) {
+  const auto f = [](Tensor x, const Tensor& w, double rate) {
+    for (int layer = 0; layer < 6; ++layer) x = x + mm(x, w) * rate;
+    return x;
+  };
+  const auto captured = capture(f);
+  const Tensor data = rand({64, 4});
+  const Tensor w = rand({4, 4}) / 4;
+  std::vector<std::pair<Tensor, Tensor>> results;
+  for (int call = 0; call < 12; ++call) {
+    const Tensor x = data.narrow(0, call < 4 ? 0 : call, 16);
+    const double rate = call < 8 ? 0.1 : 0.01 * call;
+    results.emplace_back(captured(x, w, rate), f(x, w, rate));
+  }
+  for (const auto& [actual, expected] : results) EXPECT_TRUE(allclose(actual, expected));
+}
+
 TEST(Capture, GlobalStateChanges) {
   const Tensor w = ones({2}).requires_grad_();
   const auto f = capture([&] { return std::pair(arange(2) / 2, w * 2); });
