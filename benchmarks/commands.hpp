@@ -15,6 +15,9 @@ void time_steps(const std::vector<std::string>& workloads, bool captures, bool j
 void print_losses(const std::string& workload, const std::string& start_file, int steps,
                   bool captures);
 
+/// Time and peak memory with and without capture, at several sizes.
+void compare_sizes(const std::vector<std::string>& workloads);
+
 /// What capture makes of a step.
 void print_plan(const std::string& workload, bool graphviz);
 

@@ -29,6 +29,11 @@ int main(int argc, char** argv) try {
   CLI::App& memory = *app.add_subcommand("memory", "MiB that training adds to the peak");
   memory.callback([&] { bench::print_memory_growth(workload, step_count, captures); });
 
+  CLI::App& sizes =
+      *app.add_subcommand("sizes", "Captured steps beside eager ones, at other sizes");
+  sizes.add_option("workloads", workloads, "All unless given")->check(is_workload);
+  sizes.callback([&] { bench::compare_sizes(workloads); });
+
   CLI::App& plan = *app.add_subcommand("plan", "The launches of a captured step");
   plan.add_option("workload", workload)->required()->check(is_workload);
   plan.add_flag("--graphviz", graphviz, "As a graph");

@@ -6,32 +6,12 @@
 
 #include "commands.hpp"
 #include "timing.hpp"
-#include "workloads.hpp"
+#include "training.hpp"
 
 namespace bench {
 namespace {
 
 namespace kr = keyrail;
-
-struct Training {
-  Training(std::string_view name, bool captures)
-      : captures(captures), workload(make_workload(name)) {}
-
-  kr::Tensor step() { return captures ? captured(*this) : eager_step(); }
-
-  kr::Tensor eager_step() {
-    optimizer.zero_grad();
-    kr::Tensor loss = workload->loss();
-    loss.backward();
-    optimizer.step();
-    return loss;
-  }
-
-  bool captures;
-  kr::Captured<kr::Tensor (Training::*)()> captured = kr::capture(&Training::eager_step);
-  std::unique_ptr<Workload> workload;
-  kr::optim::Adam optimizer{workload->parameters(), {.lr = 1e-4}};
-};
 
 /// Unlike getrusage's figure, this one does not start from the parent process's.
 double peak_resident_mib() {

@@ -1,4 +1,4 @@
-// The six workloads of peers/torch_steps.py.
+// The six workloads of peers/torch_steps.py, and two that the peers lack.
 #include "workloads.hpp"
 
 #include <keyrail/keyrail.hpp>
@@ -14,10 +14,14 @@ using kr::Tensor;
 
 /// u'' = -sin(x) on a 1-32-32-32-1 tanh network, 64 points: third-order autograd on tiny tensors.
 struct Pinn : Workload {
+  using Workload::Workload;
+
+  const int64_t hidden = width(32);
   nn::Sequential& net =
-      add("net", nn::Sequential(nn::Linear(1, 32), nn::Tanh(), nn::Linear(32, 32), nn::Tanh(),
-                                nn::Linear(32, 32), nn::Tanh(), nn::Linear(32, 1)));
-  const Tensor x = add_buffer("x", kr::rand({64, 1}).requires_grad_());
+      add("net",
+          nn::Sequential(nn::Linear(1, hidden), nn::Tanh(), nn::Linear(hidden, hidden), nn::Tanh(),
+                         nn::Linear(hidden, hidden), nn::Tanh(), nn::Linear(hidden, 1)));
+  const Tensor x = add_buffer("x", kr::rand({batch(64), 1}).requires_grad_());
 
   Tensor loss() const override {
     const Tensor du = kr::autograd::grad({net(x).sum()}, {x}, {.create_graph = true})[0];
@@ -28,12 +32,14 @@ struct Pinn : Workload {
 
 /// A recurrent cell written from primitive operators: 32 steps, batch 16, input 32, hidden 64.
 struct Lstm : Workload {
-  nn::Linear& from_x = add("from_x", nn::Linear(32, 256));
-  nn::Linear& from_h = add("from_h", nn::Linear(64, 256));
-  const Tensor xs = add_buffer("xs", kr::randn({32, 16, 32}));
+  using Workload::Workload;
+
+  nn::Linear& from_x = add("from_x", nn::Linear(width(32), 4 * width(64)));
+  nn::Linear& from_h = add("from_h", nn::Linear(width(64), 4 * width(64)));
+  const Tensor xs = add_buffer("xs", kr::randn({32, batch(16), width(32)}));
 
   Tensor loss() const override {
-    Tensor h = kr::zeros({16, 64});
+    Tensor h = kr::zeros({batch(16), width(64)});
     Tensor c = h;
     for (const Tensor& x : xs.unbind(0)) {
       const kr::Tensors gates = (from_x(x) + from_h(h)).chunk(4, 1);
@@ -46,8 +52,8 @@ struct Lstm : Workload {
 };
 
 struct Classifier : Workload {
-  Classifier(nn::Sequential layers, const Tensor& inputs)
-      : net(add("net", std::move(layers))), x(add_buffer("x", inputs)) {}
+  Classifier(Scale scale, nn::Sequential layers, const Tensor& inputs)
+      : Workload(scale), net(add("net", std::move(layers))), x(add_buffer("x", inputs)) {}
 
   nn::Sequential& net;
   const Tensor x;
@@ -58,20 +64,23 @@ struct Classifier : Workload {
 
 /// 784-256-128-10 with ReLU, batch 64.
 struct Mlp : Classifier {
-  Mlp()
-      : Classifier(nn::Sequential(nn::Linear(784, 256), nn::ReLU(), nn::Linear(256, 128),
-                                  nn::ReLU(), nn::Linear(128, 10)),
-                   kr::randn({64, 784})) {}
+  explicit Mlp(Scale s)
+      : Classifier(s,
+                   nn::Sequential(nn::Linear(784, s.width(256)), nn::ReLU(),
+                                  nn::Linear(s.width(256), s.width(128)), nn::ReLU(),
+                                  nn::Linear(s.width(128), 10)),
+                   kr::randn({s.batch(64), 784})) {}
 };
 
 /// Two blocks of 3x3 convolution, batch norm, ReLU and max pooling, batch 64 of 1x28x28.
 struct Cnn : Classifier {
-  Cnn()
-      : Classifier(
-            nn::Sequential(block(1, 32), block(32, 64), nn::Flatten(), nn::Linear(64 * 7 * 7, 10)),
-            kr::randn({64, 1, 28, 28})) {}
+  explicit Cnn(Scale s)
+      : Classifier(s,
+                   nn::Sequential(block(1, s.width(32)), block(s.width(32), s.width(64)),
+                                  nn::Flatten(), nn::Linear(s.width(64) * 7 * 7, 10)),
+                   kr::randn({s.batch(64), 1, 28, 28})) {}
 
-  static nn::Sequential block(int inputs, int outputs) {
+  static nn::Sequential block(int64_t inputs, int64_t outputs) {
     return nn::Sequential(nn::Conv2d(inputs, outputs, 3, {.padding = 1}), nn::BatchNorm2d(outputs),
                           nn::ReLU(), nn::MaxPool2d(2));
   }
@@ -102,13 +111,17 @@ struct Block : nn::Layer {
 
 /// A byte-level decoder: 4 layers, width 128, 4 heads, batch 8 of 128 tokens.
 struct Gpt : Workload {
-  const Tensor positions = add_parameter("positions", kr::zeros({128, 128}));
-  nn::Embedding& embed = add("embed", nn::Embedding(256, 128));
+  using Workload::Workload;
+
+  const int64_t features = 4 * width(32);
+  const Tensor positions = add_parameter("positions", kr::zeros({128, features}));
+  nn::Embedding& embed = add("embed", nn::Embedding(256, features));
   nn::Sequential& net =
-      add("net", nn::Sequential(Block(128, 4), Block(128, 4), Block(128, 4), Block(128, 4),
-                                nn::LayerNorm(128), nn::Linear(128, 256)));
-  const Tensor tokens = add_buffer("tokens", kr::randint(256, {8, 128}));
-  const Tensor targets = add_buffer("targets", kr::randint(256, {8 * 128}));
+      add("net",
+          nn::Sequential(Block(features, 4), Block(features, 4), Block(features, 4),
+                         Block(features, 4), nn::LayerNorm(features), nn::Linear(features, 256)));
+  const Tensor tokens = add_buffer("tokens", kr::randint(256, {batch(8), 128}));
+  const Tensor targets = add_buffer("targets", kr::randint(256, {batch(8) * 128}));
 
   Tensor loss() const override {
     return kr::cross_entropy_loss(net(embed(tokens) + positions).view({-1, 256}), targets);
@@ -117,8 +130,10 @@ struct Gpt : Workload {
 
 /// Fitting a damped sine to 2^20 samples: elementwise work and reductions, no matrix product.
 struct Curve : Workload {
-  const Tensor t = add_buffer("t", kr::rand({1 << 20}) * 10);
-  const Tensor y = add_buffer("y", kr::randn({1 << 20}));
+  using Workload::Workload;
+
+  const Tensor t = add_buffer("t", kr::rand({batch(1 << 20)}) * 10);
+  const Tensor y = add_buffer("y", kr::randn({batch(1 << 20)}));
   const Tensor scale = add_parameter("scale", kr::rand({}));
   const Tensor decay = add_parameter("decay", kr::rand({}));
   const Tensor rate = add_parameter("rate", kr::rand({}));
@@ -129,14 +144,65 @@ struct Curve : Workload {
   }
 };
 
+struct Residual : nn::Layer {
+  explicit Residual(int64_t channels) : channels(channels) {}
+
+  const int64_t channels;
+  nn::Sequential& path = add("path", nn::Sequential(convolution(channels, channels), nn::ReLU(),
+                                                    convolution(channels, channels)));
+
+  static nn::Sequential convolution(int64_t inputs, int64_t outputs, int64_t stride = 1) {
+    return nn::Sequential(
+        nn::Conv2d(inputs, outputs, 3, {.stride = stride, .padding = 1, .bias = false}),
+        nn::BatchNorm2d(outputs));
+  }
+
+  Tensor forward(const Tensor& x) const override { return (x + path(x)).relu(); }
+};
+
+/// Three stages of one residual block each, batch 32 of 3x32x32.
+struct Resnet : Classifier {
+  explicit Resnet(Scale s)
+      : Classifier(s,
+                   nn::Sequential(stage(3, s.width(16), 1), stage(s.width(16), s.width(32), 2),
+                                  stage(s.width(32), s.width(64), 2), nn::AdaptiveAvgPool2d(1),
+                                  nn::Flatten(), nn::Linear(s.width(64), 10)),
+                   kr::randn({s.batch(32), 3, 32, 32})) {}
+
+  static nn::Sequential stage(int64_t inputs, int64_t outputs, int64_t stride) {
+    return nn::Sequential(Residual::convolution(inputs, outputs, stride), nn::ReLU(),
+                          Residual(outputs));
+  }
+};
+
+/// A variational autoencoder, 784-400-20 and back, with dropout, batch 128.
+struct Vae : Workload {
+  using Workload::Workload;
+
+  nn::Sequential& encode =
+      add("encode", nn::Sequential(nn::Linear(784, width(400)), nn::GELU(), nn::Dropout(0.1),
+                                   nn::Linear(width(400), 2 * width(20))));
+  nn::Sequential& decode = add("decode", nn::Sequential(nn::Linear(width(20), width(400)),
+                                                        nn::GELU(), nn::Linear(width(400), 784)));
+  const Tensor x = add_buffer("x", kr::rand({batch(128), 784}));
+
+  Tensor loss() const override {
+    const kr::Tensors halves = encode(x).chunk(2, 1);
+    const Tensor &mean = halves[0], &log_variance = halves[1];
+    const Tensor code = mean + (0.5 * log_variance).exp() * kr::randn_like(mean);
+    return kr::binary_cross_entropy_with_logits(decode(code), x) +
+           (mean.square() + log_variance.exp() - log_variance - 1).mean() / 2;
+  }
+};
+
 template <class Kind>
-std::unique_ptr<Workload> make() {
-  return std::make_unique<Kind>();
+std::unique_ptr<Workload> make(Scale scale) {
+  return std::make_unique<Kind>(scale);
 }
 
-constexpr std::pair<std::string_view, std::unique_ptr<Workload> (*)()> kWorkloads[] = {
-    {"pinn", make<Pinn>}, {"lstm", make<Lstm>}, {"mlp", make<Mlp>},
-    {"cnn", make<Cnn>},   {"gpt", make<Gpt>},   {"curve", make<Curve>}};
+constexpr std::pair<std::string_view, std::unique_ptr<Workload> (*)(Scale)> kWorkloads[] = {
+    {"pinn", make<Pinn>}, {"lstm", make<Lstm>},   {"mlp", make<Mlp>},       {"cnn", make<Cnn>},
+    {"gpt", make<Gpt>},   {"curve", make<Curve>}, {"resnet", make<Resnet>}, {"vae", make<Vae>}};
 
 }  // namespace
 
@@ -146,10 +212,10 @@ std::vector<std::string> workload_names() {
   return names;
 }
 
-std::unique_ptr<Workload> make_workload(std::string_view name) {
+std::unique_ptr<Workload> make_workload(std::string_view name, Scale scale) {
   kr::manual_seed(0);
   for (const auto& [known, factory] : kWorkloads) {
-    if (known == name) return factory();
+    if (known == name) return factory(scale);
   }
   throw kr::ValueError("there is no workload '" + std::string(name) + "'");
 }

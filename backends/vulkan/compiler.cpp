@@ -56,10 +56,14 @@ const Shader& Compiler::shader(Pipeline& pipeline, bool pushes) const {
     const gpu::Source& source = pipeline.source;
     if (pushes)
       shader.pushed_words = spills(pipeline) ? push_capacity_ - kAddressWords : source.word_count;
+    // Read once, outside every loop.
+    std::string addresses = fmt::format("u64 addresses[{}];\n", source.buffer_count);
+    for (int i = 0; i < source.buffer_count; ++i)
+      addresses += fmt::format("addresses[{0}] = ADDRESS({0});\n", i);
     shader.handle = build_pipeline(fmt::format(
-        "#version 460\n#define PUSHED {}\n#define SPILLS {:d}\n{}{}void main() {{\n{}}}\n",
+        "#version 460\n#define PUSHED {}\n#define SPILLS {:d}\n{}{}void main() {{\n{}{}}}\n",
         shader.pushed_words, shader.pushed_words < source.word_count, preamble_, source.shared,
-        source.body));
+        addresses, source.body));
   });
   return shader;
 }

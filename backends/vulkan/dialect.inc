@@ -51,7 +51,8 @@ layout(push_constant) uniform Pushed { uint at[PUSHED]; } pushed;
 #define TO(type, x) type(x)
 #define as_f32 uintBitsToFloat
 #define as_u32 floatBitsToUint
-#define BUFFER(n) packUint2x32(uvec2(WORD(2 * n), WORD(2 * n + 1)))
+#define ADDRESS(n) packUint2x32(uvec2(WORD(2 * n), WORD(2 * n + 1)))
+#define BUFFER(n) addresses[n]
 #define AT(type, n, index) \
   pointer_##type(BUFFER(n) + u64(i64(index) * size_of_pointer_##type)).element
 #define CLAIM(n, value) (atomicCompSwap(AT(u32, n, 0), 0u, value) == 0u)
