@@ -129,6 +129,7 @@ def jobs(title: str, inputs: Inputs, backward: bool) -> tuple[Job, Job] | None:
 
 
 def seconds_per_call(job: Job, calls: int, clock: Clock) -> float:
+    job()  # the other side has had the caches
     start = clock()
     for _ in range(calls):
         job()
@@ -136,8 +137,6 @@ def seconds_per_call(job: Job, calls: int, clock: Clock) -> float:
 
 
 def best_times(pair: tuple[Job, Job], rounds: int, clock: Clock) -> list[float]:
-    for job in pair:
-        job()
     once = [max(seconds_per_call(job, 1, clock), 1e-7) for job in pair]
     calls = [max(int(ROUND_SECONDS / seconds), 1) for seconds in once]
     times = [

@@ -62,9 +62,8 @@ constexpr auto load_spaced = [](const T* row, int64_t j, auto lanes) {
     return Whole<T>().load(rest.data());
   } else if constexpr (kStride == -1) {
     return hn::Reverse(Tag<T>(), lanes.load(first - (kLanes<T> - 1)));
-  } else {  // the last gap may not be there
-    return ConcatEven(Tag<T>(), Partial<T>(kLanes<T> - 1).load(first + kLanes<T>),
-                      lanes.load(first));
+  } else {  // the second load begins one early, since the last gap may not be there
+    return ConcatEven(Tag<T>(), DupOdd(lanes.load(first + kLanes<T> - 1)), lanes.load(first));
   }
 };
 

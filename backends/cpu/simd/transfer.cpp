@@ -36,15 +36,16 @@ HWY_INLINE void transfer(Matrix<To> to, Matrix<const From> from, int64_t rows, i
   }
 }
 
+// Flattened: a Matrix that is passed through memory stalls until the last tile is stored.
 template <class T>
-void load(const Step& step, const Frame& frame) {
+[[gnu::flatten]] void load(const Step& step, const Frame& frame) {
   transfer<Register<T>, T>({frame.at<Register<T>>(step.out), frame.columns},
                            {frame.at<T>(step.in[0]), step.row_stride, step.column_stride},
                            frame.rows, frame.columns);
 }
 
 template <class T>
-void store(const Step& step, const Frame& frame) {
+[[gnu::flatten]] void store(const Step& step, const Frame& frame) {
   transfer<T, Register<T>>({frame.at<T>(step.out), step.row_stride, step.column_stride},
                            {frame.at<Register<T>>(step.in[0]), frame.columns}, frame.rows,
                            frame.columns);
