@@ -1,7 +1,7 @@
 set(families
   activation arithmetic creation indexing logic matrix normalization random reduction selection
   training transcendental view window
-  embedding padding softmax)
+  distance embedding loss padding pooling recurrent resampling softmax)
 list(TRANSFORM families REPLACE ".+" "ops/table/\\0.yaml" OUTPUT_VARIABLE tables)
 list(TRANSFORM tables PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE table_paths)
 list(TRANSFORM families REPLACE ".+" "${PROJECT_BINARY_DIR}/ops/generated/\\0.cpp"
@@ -30,9 +30,12 @@ keyrail_add_layer(ops
     definitions/activation.cpp definitions/attention.cpp definitions/convolution.cpp
     definitions/creation.cpp definitions/foreach.cpp definitions/indexing.cpp
     definitions/joining.cpp definitions/loss.cpp definitions/matrix.cpp
-    definitions/normalization.cpp definitions/pooling.cpp definitions/random.cpp
+    definitions/normalization.cpp definitions/max_pooling.cpp definitions/random.cpp
     definitions/reduction.cpp definitions/reshape.cpp definitions/view.cpp definitions/window.cpp
-    definitions/embedding.cpp definitions/padding.cpp definitions/softmax.cpp
+    definitions/average_pooling.cpp definitions/blend.cpp definitions/distance.cpp
+    definitions/einsum.cpp definitions/embedding.cpp definitions/interpolation.cpp
+    definitions/norm_layers.cpp definitions/padding.cpp definitions/recurrent.cpp
+    definitions/softmax.cpp
     definitions/items.cpp definitions/repeating.cpp definitions/scattering.cpp
     definitions/searching.cpp
     program/builder.cpp program/functions.cpp program/loop.cpp program/value.cpp

@@ -33,5 +33,6 @@ template Tensor call_typed(const Operator&, Span<Arg>);
 template Tensors call_typed(const Operator&, Span<Arg>);
 template std::tuple<Tensor, Tensor> call_typed(const Operator&, Span<Arg>);
 template std::tuple<Tensor, Tensor, Tensor> call_typed(const Operator&, Span<Arg>);
+template std::tuple<Tensor, Tensor, Tensor, Tensor> call_typed(const Operator&, Span<Arg>);
 
 }  // namespace keyrail

@@ -25,6 +25,12 @@ inline Tensor scaled(const Tensor& grad, Scalar factor) {
   return factor == 1 ? grad : grad * factor;
 }
 
+// distance.cpp
+std::tuple<Tensor, Tensor, Tensor, Tensor> distance_pull_gradients(const Tensor& grad,
+                                                                   const Tensor& gap,
+                                                                   const Tensor& distance,
+                                                                   const Tensor& weight, double p);
+
 // layout.cpp
 
 /// Zeros of shape `sizes`, but for `grad` in the part that `view` shows.
@@ -58,6 +64,11 @@ std::tuple<Tensor, Tensor> scatter_combine_gradients(const Tensor& grad, const T
                                                      int64_t dim, const Tensor& index,
                                                      const Tensor& src, std::string_view reduce,
                                                      const Tensor& result);
+
+// normalization.cpp
+std::tuple<Tensor, Tensor, Tensor> layer_norm_second_gradients(
+    TensorList grads, const Tensor& grad_output, const Tensor& input, const Tensor& weight,
+    const Tensor& mean, const Tensor& rstd);
 
 // reduction.cpp
 

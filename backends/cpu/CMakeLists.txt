@@ -15,6 +15,7 @@ keyrail_add_plugin(cpu
   memory.cpp
   operators/attention.cpp
   operators/batch_norm.cpp
+  operators/blend.cpp
   operators/convolution.cpp
   operators/flip.cpp
   operators/layer_norm.cpp
@@ -48,6 +49,7 @@ function(keyrail_cpu_add_isa isa)
   set(target keyrail_cpu_${isa})
   add_library(${target} OBJECT
     simd/attention.cpp
+    simd/blend.cpp
     simd/float_steps.cpp
     simd/fold.cpp
     simd/multiply.cpp

@@ -93,6 +93,23 @@ struct MaxPoolJob {
   int64_t* indices;
 };
 
+inline constexpr int64_t kMostLanes = 16;
+
+/// One sample's tables of `_blend`, for some slices of `self` and of `other`. A slice has a row of
+/// `width` elements for each source or target. Only the targets [begin, end) are worked on.
+struct BlendJob {
+  int64_t taps, places;
+  int64_t slices, source_size, target_size, width;
+  int64_t begin = 0;
+  int64_t end = 0;
+  const int64_t* sources = nullptr;  // may be null, as may targets and weights
+  const int64_t* targets = nullptr;
+  float* weights = nullptr;
+  const float* self = nullptr;
+  float* other = nullptr;
+  float* room = nullptr;  // if not null, for kMostLanes slices of both, whose width is 1
+};
+
 /// A run of 2 x 2 tiles of a convolution's output, counted through images, rows and columns, and
 /// their 16 matrices in Winograd's domain: a row per tile, a column per channel.
 struct TilesJob {

@@ -59,6 +59,8 @@ constexpr auto kOperators = std::to_array<sdk::Operator>({
     {"_attention_backward", on_floats<prepare_attention_backward>},
     {"_batch_norm_forward", on_floats<prepare_batch_norm>},
     {"_batch_norm_backward", on_floats<prepare_batch_norm_backward>},
+    {"_blend", on_floats<prepare_blend>},
+    {"_blend_products", on_floats<prepare_blend_products>},
     {"_convolution_forward", on_floats<prepare_convolution>},
     {"_convolution_backward_input", on_floats<prepare_convolution_backward_input>},
     {"_convolution_backward_weight", on_floats<prepare_convolution_backward_weight>},

@@ -35,6 +35,16 @@ Pair attention_weights(const Tensor& query, const Tensor& key, const Tensor& mas
           scores.detach().logsumexp(-1, true).masked_fill(blind, 0).squeeze(-1)};
 }
 
+/// Repeats each head of `shared` for the group of query heads that it serves.
+Tensor for_each_query_head(const Tensor& shared, const Tensor& query) {
+  check(query.dim() >= 3 && shared.dim() >= 3 && shared.size(-3) > 0 &&
+            query.size(-3) % shared.size(-3) == 0,
+        "the heads of the shape {} do not divide those of the query {}", shared.sizes(),
+        query.sizes());
+  const int64_t group = query.size(-3) / shared.size(-3);
+  return group == 1 || shared.size(-3) == 1 ? shared : shared.repeat_interleave(group, -3);
+}
+
 }  // namespace
 
 void shape_of_attention(Lowering& lowering, const Place& query, const Place& key,
@@ -78,7 +88,12 @@ Triple attention_gradients(const Tensor& grad_output, const Tensor& query, const
 Tensor compose_scaled_dot_product_attention(const Tensor& query, const Tensor& key,
                                             const Tensor& value, const Tensor& attn_mask,
                                             double dropout_p, bool is_causal,
-                                            std::optional<double> scale) {
+                                            std::optional<double> scale, bool enable_gqa) {
+  if (enable_gqa) {
+    return compose_scaled_dot_product_attention(query, for_each_query_head(key, query),
+                                                for_each_query_head(value, query), attn_mask,
+                                                dropout_p, is_causal, scale, false);
+  }
   check(query.dim() >= 2 && key.dim() >= 2 && value.dim() >= 2 && query.size(-1) == key.size(-1) &&
             key.size(-2) == value.size(-2),
         "the shapes of query {}, key {} and value {} do not fit", query.sizes(), key.sizes(),

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "definitions/window.hpp"
 
 namespace keyrail {
@@ -57,25 +59,48 @@ Tensor along_channels(const Tensor& bias, int64_t rank) {
   return bias.view(join(bias.sizes(), Dims(rank - 2, 1)));
 }
 
-Tensor transposed_convolution(const Tensor& input, const Tensor& weight, const Tensor& bias,
-                              IntList stride, IntList padding, IntList dilation,
-                              IntList output_padding, int64_t groups) {
-  check(groups > 0 && input.dim() == weight.dim() && input.size(1) == weight.size(0) &&
-            groups <= weight.size(0),
-        "an input of shape {} does not fit a weight of shape {} in {} group(s)", input.sizes(),
-        weight.sizes(), groups);
-  Dims sizes = {input.size(0), weight.size(1) * groups};
-  for (std::size_t d = 0; d < stride.size(); ++d) {
-    check(output_padding[d] < stride[d], "the output padding {} must be less than the stride {}",
-          output_padding, stride);
-    sizes.push_back((input.sizes()[d + 2] - 1) * stride[d] - 2 * padding[d] +
-                    dilation[d] * (weight.sizes()[d + 2] - 1) + output_padding[d] + 1);
+/// The arguments of `convolution`, with a number per spatial dimension. A transposed convolution
+/// is the gradient of a plain one, whose output is `padded(input)`.
+struct Settings {
+  Settings(const Tensor& weight, IntList strides, IntList paddings, IntList dilations,
+           bool transposed, IntList output_paddings) {
+    const int64_t rank = weight.dim() - 2;
+    check(rank >= 1, "the weight must have at least 3 dimensions, not the shape {}",
+          weight.sizes());
+    stride = per_dimension(strides, rank, "stride");
+    padding = per_dimension(paddings, rank, "padding");
+    dilation = per_dimension(dilations, rank, "dilation");
+    if (!transposed) return;
+    output_padding = per_dimension(output_paddings, rank, "output_padding");
+    for (int64_t d = rank - 1; d >= 0; --d) {
+      check(stride[d] > 0 && output_padding[d] < std::max(stride[d], dilation[d]),
+            "the stride {} must be positive, and it or the dilation {} more than the output "
+            "padding {}",
+            stride, dilation, output_padding);
+      further_windows.append({0, output_padding[d] / stride[d]});
+    }
   }
-  check_tensor(bias, "bias", sizes[1], input.dtype());
-  Tensor output =
-      _convolution_backward_input(input, weight, sizes, stride, padding, dilation, groups);
-  return bias.defined() ? output + along_channels(bias, output.dim()) : output;
-}
+
+  Dims transposed_sizes(const Tensor& input, const Tensor& weight, int64_t groups) const {
+    check(groups > 0 && input.dim() == weight.dim() && input.size(1) == weight.size(0) &&
+              groups <= weight.size(0),
+          "an input of shape {} does not fit a weight of shape {} in {} group(s)", input.sizes(),
+          weight.sizes(), groups);
+    Dims sizes = {input.size(0), weight.size(1) * groups};
+    for (std::size_t d = 0; d < stride.size(); ++d) {
+      sizes.push_back((input.sizes()[d + 2] - 1) * stride[d] - 2 * padding[d] +
+                      dilation[d] * (weight.sizes()[d + 2] - 1) + output_padding[d] + 1);
+    }
+    return sizes;
+  }
+
+  Tensor padded(const Tensor& input) const {
+    return std::ranges::max(further_windows) > 0 ? constant_pad_nd(input, further_windows) : input;
+  }
+
+  Dims stride, padding, dilation, output_padding;
+  Dims further_windows;  ///< that the output padding makes room for
+};
 
 }  // namespace
 
@@ -139,15 +164,46 @@ Tensor compose_convolution_backward_weight(const Tensor& grad_output, const Tens
 Tensor compose_convolution(const Tensor& input, const Tensor& weight, const Tensor& bias,
                            IntList stride, IntList padding, IntList dilation, bool transposed,
                            IntList output_padding, int64_t groups) {
-  const int64_t rank = weight.dim() - 2;
-  check(rank >= 1, "the weight must have at least 3 dimensions, not the shape {}", weight.sizes());
-  const Dims strides = per_dimension(stride, rank, "stride");
-  const Dims paddings = per_dimension(padding, rank, "padding");
-  const Dims dilations = per_dimension(dilation, rank, "dilation");
+  const Settings s(weight, stride, padding, dilation, transposed, output_padding);
   if (!transposed)
-    return _convolution_forward(input, weight, bias, strides, paddings, dilations, groups);
-  return transposed_convolution(input, weight, bias, strides, paddings, dilations,
-                                per_dimension(output_padding, rank, "output_padding"), groups);
+    return _convolution_forward(input, weight, bias, s.stride, s.padding, s.dilation, groups);
+  const Dims sizes = s.transposed_sizes(input, weight, groups);
+  check_tensor(bias, "bias", sizes[1], input.dtype());
+  Tensor output = _convolution_backward_input(s.padded(input), weight, sizes, s.stride, s.padding,
+                                              s.dilation, groups);
+  return bias.defined() ? output + along_channels(bias, output.dim()) : output;
+}
+
+Triple compose_convolution_backward(const Tensor& grad_output, const Tensor& input,
+                                    const Tensor& weight, IntList /*bias_sizes*/, IntList stride,
+                                    IntList padding, IntList dilation, bool transposed,
+                                    IntList output_padding, int64_t groups, IntList output_mask) {
+  check_output_mask(output_mask);
+  const Settings s(weight, stride, padding, dilation, transposed, output_padding);
+  const auto by = [&](auto pass, const auto&... arguments) {
+    return pass(arguments..., s.stride, s.padding, s.dilation, groups);
+  };
+  check_shape(grad_output, "grad_output",
+              transposed ? s.transposed_sizes(input, weight, groups)
+                         : Dims(Convolution(input.sizes(), weight.sizes(), s.stride, s.padding,
+                                            s.dilation, groups)
+                                    .output_sizes()));
+  Tensor of_input;
+  Tensor of_weight;
+  if (transposed) {
+    if (output_mask[0] != 0) of_input = by(_convolution_forward, grad_output, weight, Tensor());
+    for (int64_t d = 2; of_input.defined() && d < input.dim(); ++d)
+      of_input = of_input.narrow(d, 0, input.size(d));
+    if (output_mask[1] != 0)
+      of_weight = by(_convolution_backward_weight, s.padded(input), grad_output, weight.sizes());
+  } else {
+    if (output_mask[0] != 0)
+      of_input = by(_convolution_backward_input, grad_output, weight, input.sizes());
+    if (output_mask[1] != 0)
+      of_weight = by(_convolution_backward_weight, grad_output, input, weight.sizes());
+  }
+  return {of_input, of_weight,
+          output_mask[2] != 0 ? grad_output.sum(all_dims_but(1, input.dim())) : Tensor()};
 }
 
 Tensor convolve(int64_t rank, const Tensor& input, const Tensor& weight, const Tensor& bias,

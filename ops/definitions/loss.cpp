@@ -16,6 +16,17 @@ Tensor weigh_classes(const Tensor& scores, const Tensor& weight) {
   return scores * weight.view(join(weight.sizes(), Dims(scores.dim() - 1 - dim, 1)));
 }
 
+void check_broadcasts_to(const Tensor& tensor, std::string_view name, IntList sizes) {
+  check(broadcast_sizes(tensor.sizes(), sizes) == sizes, "'{}' of shape {} is larger than {}", name,
+        tensor.sizes(), sizes);
+}
+
+Tensor reduce_weighted(const Tensor& losses, const Tensor& weight, int64_t reduction) {
+  if (!weight.defined()) return reduce_loss(losses, reduction);
+  check_broadcasts_to(weight, "weight", losses.sizes());
+  return reduce_loss(losses * weight, reduction);
+}
+
 Tensor loss_for_classes(const Tensor& log_probabilities, const Tensor& target, const Tensor& weight,
                         int64_t reduction, int64_t ignore_index, double smoothing) {
   const int64_t dim = class_dim(log_probabilities);
@@ -24,15 +35,21 @@ Tensor loss_for_classes(const Tensor& log_probabilities, const Tensor& target, c
   check_tensor(target, "target", sizes, int64);
   const Tensor counts = target != ignore_index;
   const Tensor classes = where(counts, target, 0);
-  const Tensor weighted = weigh_classes(log_probabilities, weight);
-  Tensor terms = widen(weighted.gather(dim, classes.unsqueeze(dim)).squeeze(dim));
-  if (smoothing > 0) terms = (terms * (1 - smoothing)).add(widen(weighted).mean(dim), smoothing);
+  const DType dtype = log_probabilities.dtype();
+  Tensor terms = widen(log_probabilities.gather(dim, classes.unsqueeze(dim)).squeeze(dim));
+  Tensor shares = counts;
+  if (weight.defined()) {
+    check_tensor(weight, "weight", log_probabilities.size(dim), dtype);
+    shares = where(counts, weight.index_select(0, classes.flatten()).view(sizes), 0);
+    terms = terms * shares;
+  }
+  if (smoothing > 0) {
+    terms = (terms * (1 - smoothing))
+                .add(widen(weigh_classes(log_probabilities, weight)).mean(dim), smoothing);
+  }
   const Tensor losses = where(counts, -terms, 0);
-  if (reduction != Reduction::kMean) return reduce_loss(losses, reduction).to(weighted.dtype());
-  const Tensor shares =
-      weight.defined() ? where(counts, weight.index_select(0, classes.flatten()).view(sizes), 0)
-                       : counts;
-  return (losses.sum() / shares.sum(losses.dtype())).to(weighted.dtype());
+  if (reduction != Reduction::kMean) return reduce_loss(losses, reduction).to(dtype);
+  return (losses.sum() / shares.sum(losses.dtype())).to(dtype);
 }
 
 }  // namespace
@@ -45,20 +62,28 @@ Tensor reduce_loss(const Tensor& losses, int64_t reduction) {
   return reduction == Reduction::kMean ? losses.mean() : losses.sum();
 }
 
+Tensor compose_binary_cross_entropy(const Tensor& self, const Tensor& target, const Tensor& weight,
+                                    int64_t reduction) {
+  check_tensor(target, "target", self.sizes(), self.dtype());
+  return reduce_weighted(_probability_error(self, target), weight, reduction).to(self.dtype());
+}
+
 Tensor compose_binary_cross_entropy_with_logits(const Tensor& self, const Tensor& target,
                                                 const Tensor& weight, const Tensor& pos_weight,
                                                 int64_t reduction) {
+  check_floating(self);
   check_shape(target, "target", self.sizes());
-  const Tensor x = widen(self);
-  Tensor positive = widen(target) * x.log_sigmoid();
-  if (pos_weight.defined()) positive = positive * pos_weight;
-  const Tensor losses = (widen(target) - 1) * (-x).log_sigmoid() - positive;
-  return reduce_loss(weight.defined() ? losses * weight : losses, reduction).to(self.dtype());
+  const Tensor positive = pos_weight.defined() ? pos_weight : ones({}, self.dtype(), self.device());
+  check_broadcasts_to(positive, "pos_weight", self.sizes());
+  return reduce_weighted(_logit_error(self, target, positive), weight, reduction).to(self.dtype());
 }
 
 Tensor compose_nll_loss(const Tensor& self, const Tensor& target, const Tensor& weight,
                         int64_t reduction, int64_t ignore_index) {
-  return loss_for_classes(self, target, weight, reduction, ignore_index, 0);
+  const bool is_single = self.dim() == 1 && target.sizes() == IntList{1};
+  const Tensor classes = target.dtype() == uint8 ? target.to(int64) : target;
+  return loss_for_classes(self, is_single ? classes.squeeze(0) : classes, weight, reduction,
+                          ignore_index, 0);
 }
 
 Tensor compose_cross_entropy_loss(const Tensor& self, const Tensor& target, const Tensor& weight,

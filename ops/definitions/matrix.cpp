@@ -95,8 +95,13 @@ void lower_added_product(Lowering& lowering, const Place& addend, const Place& l
 }
 
 void lower_linear(Lowering& lowering, const Place& input, const Place& weight, const Place& bias) {
-  check(input.dim() >= 1 && weight.dim() == 2 && input.size(-1) == weight.size(1),
+  check(input.dim() >= 1 && (weight.dim() == 1 || weight.dim() == 2) &&
+            input.size(-1) == weight.size(-1),
         "an input of shape {} does not fit a weight of shape {}", input.sizes(), weight.sizes());
+  if (weight.dim() == 1) {  // decomposes
+    lowering.add_output(input.sizes().drop_last(1), input.dtype());
+    return;
+  }
   Geometry rows = input.impl();
   if (input.dim() == 1) rows = {{1, input.size(0)}, {0, input.stride(0)}};
   Product product(lowering, input, rows, weight,

@@ -1,71 +1,63 @@
+// The arithmetic that batch, layer and group normalization share.
 #include "generated/definitions.hpp"
 
 namespace keyrail {
 namespace {
 
-/// Parameters and running statistics may stay float32 beside a 16-bit input.
-void check_features(const Norm& norm, const TensorHandle& input, const TensorHandle& features,
-                    std::string_view name) {
-  if (!features.defined()) return;
-  const DType wide = widened(input.dtype());
-  check_tensor(features, name, input.size(norm.feature_dim),
-               features.dtype() == wide ? wide : input.dtype());
+/// The dimensions in which `sizes` does not vary.
+Dims unit_dims(IntList sizes) {
+  Dims dims;
+  for (int64_t d = 0; d < std::ssize(sizes); ++d) {
+    if (sizes[d] == 1) dims.push_back(d);
+  }
+  return dims;
 }
 
-Tensor as_broadcast(const Norm& norm, const Tensor& features, int64_t rank) {
-  return widen(features).view(join(features.sizes(), Dims(rank - 1 - norm.feature_dim, 1)));
+/// The input's sizes in the dimensions [begin, end), and 1 in the others.
+Dims only(const TensorHandle& input, int64_t begin, int64_t end) {
+  Dims sizes(input.dim(), 1);
+  for (int64_t d = begin; d < end; ++d) sizes[d] = input.size(d);
+  return sizes;
 }
 
-Tensor apply_affine(const Norm& norm, Tensor x, const Tensor& weight, const Tensor& bias) {
-  if (weight.defined()) x = x * as_broadcast(norm, weight, x.dim());
-  return bias.defined() ? x + as_broadcast(norm, bias, x.dim()) : x;
+void check_input(const TensorHandle& input, int64_t least_rank) {
+  check(input.dim() >= least_rank, "the input must have at least {} dimension(s), not the shape {}",
+        least_rank, input.sizes());
+  check_floating(input);
 }
 
-struct Standardized {
-  Standardized(const Norm& norm, const Tensor& input, double eps)
-      : mean(input.mean(norm.over, true, widened(input.dtype()))),
-        variance(_mean_square_deviation(input, mean, norm.over, true, 0)),
-        scale((variance + eps).rsqrt()),
-        values((input - mean) * scale) {}
-
-  Tensor mean;
-  Tensor variance;
-  Tensor scale;
-  Tensor values;
-};
+Tensor weighted(const Norm& norm, const Tensor& x, const Tensor& weight) {
+  return weight.defined() ? x * weight.view(norm.features) : x;
+}
 
 DType parameter_dtype(const TensorHandle& input, const TensorHandle& weight) {
   return weight.defined() ? weight.dtype() : input.dtype();
 }
 
-Tensor normalize_with(const Tensor& input, const Tensor& weight, const Tensor& bias,
-                      const Tensor& mean, const Tensor& variance, double eps) {
-  const Norm norm = Norm::batch(input);
-  check(mean.defined() && variance.defined(), "needs running statistics when not training");
-  check_features(norm, input, weight, "weight");
-  check_features(norm, input, bias, "bias");
-  const auto shaped = [&](const Tensor& features) {
-    return as_broadcast(norm, features, input.dim());
-  };
-  Tensor scale = (shaped(variance) + eps).rsqrt();
-  if (weight.defined()) scale = scale * shaped(weight);
-  const Tensor shift = bias.defined() ? shaped(bias) : zeros_like(scale);
-  return _shift_and_scale(input, shaped(mean), scale, shift).to(input.dtype());
-}
-
 }  // namespace
 
 Norm Norm::batch(const TensorHandle& input) {
-  check(input.dim() >= 2, "the input must have at least 2 dimensions, not the shape {}",
-        input.sizes());
-  check_floating(input);
-  return {all_dims_but(1, input.dim()), 1, {input.size(1)}};
+  check_input(input, 2);
+  return {only(input, 1, 2), only(input, 1, 2), {input.size(1)}, true};
 }
 
 Norm Norm::layer(const TensorHandle& input) {
-  check(input.dim() >= 1, "the input must have a dimension");
-  check_floating(input);
-  return {{input.dim() - 1}, input.dim() - 1, join(input.sizes().drop_last(1), 1)};
+  check_input(input, 1);
+  const int64_t last = input.dim() - 1;
+  return {only(input, 0, last), only(input, last, last + 1), only(input, 0, last)};
+}
+
+Norm Norm::group(const TensorHandle& input) {
+  check_input(input, 3);
+  return {only(input, 0, 2), only(input, 1, 3), input.sizes().first(2)};
+}
+
+void check_features(const Norm& norm, const TensorHandle& input, const TensorHandle& features,
+                    std::string_view name) {
+  if (!features.defined()) return;
+  const DType wide = widened(input.dtype());
+  check_tensor(features, name, element_count(norm.features),
+               features.dtype() == wide ? wide : input.dtype());
 }
 
 void shape_of_norm(Lowering& lowering, const Norm& norm, const Place& input, const Place& weight,
@@ -73,7 +65,7 @@ void shape_of_norm(Lowering& lowering, const Norm& norm, const Place& input, con
   check_features(norm, input, weight, "weight");
   check_features(norm, input, bias, "bias");
   lowering.add_output(input.sizes(), strides_like(input), input.dtype());
-  for (int i = 0; i < 2; ++i) lowering.add_output(norm.statistics_sizes, widened(input.dtype()));
+  for (int i = 0; i < 2; ++i) lowering.add_output(norm.reported_sizes, widened(input.dtype()));
 }
 
 void shape_of_norm_backward(Lowering& lowering, const Norm& norm, const Place& grad_output,
@@ -82,74 +74,50 @@ void shape_of_norm_backward(Lowering& lowering, const Norm& norm, const Place& g
   check_tensor(grad_output, "grad_output", input.sizes(), input.dtype());
   check_features(norm, input, weight, "weight");
   for (const Place* statistic : {&mean, &spread}) {
-    check_tensor(*statistic, "statistics", norm.statistics_sizes, widened(input.dtype()));
+    check_tensor(*statistic, "statistics", norm.reported_sizes, widened(input.dtype()));
   }
   lowering.add_output(input.sizes(), strides_like(input), input.dtype());
   for (int i = 0; i < 2; ++i)
-    lowering.add_output(input.size(norm.feature_dim), parameter_dtype(input, weight));
+    lowering.add_output(element_count(norm.features), parameter_dtype(input, weight));
 }
 
-Triple compose_batch_norm_forward(const Tensor& input, const Tensor& weight, const Tensor& bias,
-                                  double eps) {
-  const Norm norm = Norm::batch(input);
-  const Standardized x(norm, input, eps);
-  return {apply_affine(norm, x.values, weight, bias).to(input.dtype()), x.mean.flatten(),
-          x.variance.flatten()};
+Tensor apply_norm(const Norm& norm, const Tensor& input, const Tensor& mean, const Tensor& rstd,
+                  const Tensor& weight, const Tensor& bias) {
+  const Tensor shift = bias.defined() ? bias.view(norm.features) : rstd.new_zeros({});
+  return _shift_and_scale(input, mean, weighted(norm, rstd, weight), shift).to(input.dtype());
 }
 
-Triple compose_layer_norm_forward(const Tensor& input, const Tensor& weight, const Tensor& bias,
-                                  double eps) {
-  const Norm norm = Norm::layer(input);
-  const Standardized x(norm, input, eps);
-  return {apply_affine(norm, x.values, weight, bias).to(input.dtype()), x.mean, x.scale};
+Triple normalize(const Norm& norm, const Tensor& input, const Tensor& weight, const Tensor& bias,
+                 double eps) {
+  const Dims over = unit_dims(norm.statistics);
+  const Tensor mean = input.numel() > 0 ? input.mean(over, true, widened(input.dtype()))
+                                        : input.new_zeros(norm.statistics, widened(input.dtype()));
+  const Tensor variance = _mean_square_deviation(input, mean, over, true, 0);
+  const Tensor rstd = (variance + eps).rsqrt();
+  return {apply_norm(norm, input, mean, rstd, weight, bias), mean.view(norm.reported_sizes),
+          (norm.reports_variance ? variance : rstd).view(norm.reported_sizes)};
 }
 
-// From the input alone, not the saved statistics, so that it differentiates again.
+// One pass sums over the dimensions in which neither statistics nor parameters vary. All else
+// follows from those sums, but for a last pass that writes the input's gradient.
 Triple norm_gradients(const Norm& norm, const Tensor& grad_output, const Tensor& input,
-                      const Tensor& weight, double eps) {
-  const Standardized x(norm, input, eps);
-  const Tensor grad = widen(grad_output);
-  const Tensor inner = apply_affine(norm, grad, weight, {});
-  const Tensor centered = (inner - inner.mean(norm.over, true))
-                              .addcmul(x.values, (inner * x.values).mean(norm.over, true), -1);
-  const auto per_feature = [&](const Tensor& terms) {
-    const Tensor total =
-        input.dim() > 1 ? terms.sum(all_dims_but(norm.feature_dim, input.dim())) : terms.clone();
-    return total.to(parameter_dtype(input, weight));
+                      const Tensor& weight, const Tensor& mean, const Tensor& spread, double eps) {
+  const Tensor saved = spread.view(norm.statistics);
+  const auto [center, rstd] = _as_statistics(input, mean.view(norm.statistics),
+                                             norm.reports_variance ? (saved + eps).rsqrt() : saved);
+  const auto [sums, moments] = _norm_sums(
+      grad_output, input, center, unit_dims(broadcast_sizes(norm.statistics, norm.features)), true);
+  const double share = static_cast<double>(mean.numel()) / static_cast<double>(input.numel());
+  const auto pull_of = [&](const Tensor& terms) {
+    return weighted(norm, terms, weight).sum_to_size(norm.statistics) * -share;
   };
-  return {(centered * x.scale).to(input.dtype()), per_feature(grad * x.values), per_feature(grad)};
-}
-
-Tensor normalize_batch(const Tensor& input, const Tensor& weight, const Tensor& bias,
-                       const Tensor& running_mean, const Tensor& running_var, bool training,
-                       double momentum, double eps) {
-  const Norm norm = Norm::batch(input);
-  check_features(norm, input, running_mean, "running_mean");
-  check_features(norm, input, running_var, "running_var");
-  if (!training) return normalize_with(input, weight, bias, running_mean, running_var, eps);
-
-  const auto count = static_cast<double>(input.numel() > 0 ? input.numel() / input.size(1) : 0);
-  check(count != 1, "training needs more than one value per channel, not the shape {}",
-        input.sizes());
-  const auto [output, mean, variance] = _batch_norm_forward(input, weight, bias, eps);
-  const ExcludeKey untracked(Key::kAutograd);
-  if (count > 0 && running_mean.defined()) running_mean.lerp_(mean, momentum);
-  if (count > 0 && running_var.defined())
-    running_var.lerp_(variance * (count / (count - 1)), momentum);
-  return output;
-}
-
-Tensor normalize_layer(const Tensor& input, IntList normalized_shape, const Tensor& weight,
-                       const Tensor& bias, double eps) {
-  const int64_t rank = std::ssize(normalized_shape);
-  check(rank >= 1 && rank <= input.dim() && input.sizes().last(rank) == normalized_shape,
-        "an input of shape {} does not end in {}", input.sizes(), normalized_shape);
-  check_shape(weight, "weight", normalized_shape);
-  check_shape(bias, "bias", normalized_shape);
-  if (rank == 1) return std::get<0>(_layer_norm_forward(input, weight, bias, eps));
-  const auto flat = [&](const Tensor& x) { return x.defined() ? x.flatten(-rank) : x; };
-  return std::get<0>(_layer_norm_forward(flat(input), flat(weight), flat(bias), eps))
-      .view(input.sizes());
+  const auto per_feature = [&](const Tensor& terms) {
+    return terms.sum_to_size(norm.features).flatten().to(parameter_dtype(input, weight));
+  };
+  const Tensor slope = _norm_slope(grad_output, weighted(norm, rstd, weight), input, center,
+                                   pull_of(moments) * rstd.pow(3), pull_of(sums) * rstd);
+  const Tensor scaled = input.numel() > 0 ? moments * rstd : moments;  // of nothing, rstd is NaN
+  return {slope.to(input.dtype()), per_feature(scaled), per_feature(sums)};
 }
 
 }  // namespace keyrail

@@ -88,57 +88,7 @@ void lower_gather(Lowering& lowering, const Place& self, int64_t dim, const Plac
 void lower_scatter(Lowering& lowering, const Place& self, int64_t dim, const Place& index,
                    const Place& src, kr_combiner combiner);
 Tensor index_along(const Tensor& self, int64_t dim, const Tensor& index);
-Tensor look_up(const Tensor& weight, const Tensor& indices);
-
-// matrix.cpp. Without a `rank`, leading dimensions broadcast.
-void lower_product(Lowering& lowering, const Place& left, const Place& right,
-                   std::optional<int64_t> rank);
-void lower_added_product(Lowering& lowering, const Place& addend, const Place& left,
-                         const Place& right, ScalarPlace beta, ScalarPlace alpha, int64_t rank);
-
-// attention.cpp
-void shape_of_attention(Lowering& lowering, const Place& query, const Place& key,
-                        const Place& value, const Place& mask);
-void shape_of_attention_backward(Lowering& lowering, const Place& grad_output, const Place& query,
-                                 const Place& key, const Place& value, const Place& mask,
-                                 const Place& output, const Place& logsumexp);
-Triple attention_gradients(const Tensor& grad_output, const Tensor& query, const Tensor& key,
-                           const Tensor& value, const Tensor& mask, bool is_causal, double scale);
-
-// convolution.cpp, window.cpp and pooling.cpp. `rank` counts the spatial dimensions.
-Tensor convolve(int64_t rank, const Tensor& input, const Tensor& weight, const Tensor& bias,
-                IntList stride, IntList padding, IntList dilation, int64_t groups);
-Tensor fold(const Tensor& values, const Tensor& positions, IntList sizes);
-Pair max_pool(int64_t rank, const Tensor& self, IntList kernel_size, IntList stride,
-              IntList padding, IntList dilation, bool ceil_mode);
-Tensor average_pool(int64_t rank, const Tensor& self, IntList kernel_size, IntList stride,
-                    IntList padding, bool ceil_mode, bool count_padding,
-                    std::optional<int64_t> divisor);
-Tensor adaptive_average_pool(int64_t rank, const Tensor& self, IntList output_size);
-
-// normalization.cpp
-struct Norm {
-  static Norm batch(const TensorHandle& input);
-  static Norm layer(const TensorHandle& input);
-
-  Dims over;            ///< the dimensions that the statistics span
-  int64_t feature_dim;  ///< the one that weight and bias lie along
-  Dims statistics_sizes;
-};
-void shape_of_norm(Lowering& lowering, const Norm& norm, const Place& input, const Place& weight,
-                   const Place& bias);
-void shape_of_norm_backward(Lowering& lowering, const Norm& norm, const Place& grad_output,
-                            const Place& input, const Place& weight, const Place& mean,
-                            const Place& spread);
-Triple norm_gradients(const Norm& norm, const Tensor& grad_output, const Tensor& input,
-                      const Tensor& weight, double eps);
-Tensor normalize_batch(const Tensor& input, const Tensor& weight, const Tensor& bias,
-                       const Tensor& running_mean, const Tensor& running_var, bool training,
-                       double momentum, double eps);
-Tensor normalize_layer(const Tensor& input, IntList normalized_shape, const Tensor& weight,
-                       const Tensor& bias, double eps);
-
-// loss.cpp
-Tensor reduce_loss(const Tensor& losses, int64_t reduction);
 
 }  // namespace keyrail
+
+#include "definitions/layers.hpp"

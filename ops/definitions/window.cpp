@@ -5,6 +5,10 @@ namespace {
 
 constexpr int64_t kLargestWindowNumber = INT32_MAX;  // so that no product of two overflows
 
+Window plane_window(IntList kernel, IntList stride, IntList padding, IntList dilation) {
+  return Window::for_pooling(2, kernel, per_dimension(stride, 2, "stride"), padding, dilation);
+}
+
 }  // namespace
 
 Dims per_dimension(IntList values, int64_t rank, std::string_view name) {
@@ -22,6 +26,17 @@ bool is_batched(const Tensor& input, int64_t rank) {
         "the input must have {} or {} dimensions, not the shape {}", rank + 1, rank + 2,
         input.sizes());
   return input.dim() == rank + 2;
+}
+
+void check_has_channels(const Tensor& input, int64_t rank) {
+  check(input.size(-rank - 1) > 0, "the input of shape {} has no channels", input.sizes());
+}
+
+Window Window::for_pooling(int64_t rank, IntList kernel, IntList stride, IntList padding,
+                           IntList dilation) {
+  return {per_dimension(kernel, rank, "kernel_size"),
+          per_dimension(stride.empty() ? kernel : stride, rank, "stride"),
+          per_dimension(padding, rank, "padding"), per_dimension(dilation, rank, "dilation")};
 }
 
 Dims Window::output_sizes(IntList input_sizes, bool ceil_mode) const {
@@ -48,6 +63,16 @@ Dims Window::output_sizes(IntList input_sizes, bool ceil_mode) const {
     if (ceil_mode && (sizes.back() - 1) * stride[d] >= size + padding[d]) --sizes.back();
   }
   return sizes;
+}
+
+Dims Window::pooled_sizes(IntList input_sizes, bool ceil_mode) const {
+  const Dims sizes = output_sizes(input_sizes, ceil_mode);
+  for (std::size_t d = 0; d < sizes.size(); ++d) {
+    check(padding[d] <= kernel[d] / 2, "the padding {} is more than half the kernel {}", padding,
+          kernel);
+    check(input_sizes[d + 2] > 0, "the input of shape {} has nothing to pool", input_sizes);
+  }
+  return join(input_sizes.first(2), sizes);
 }
 
 Tensor Window::positions(IntList input_sizes, IntList output_sizes, Device device) const {
@@ -84,6 +109,33 @@ Tensor fold(const Tensor& values, const Tensor& positions, IntList sizes) {
   totals.scatter_add_(2, positions.flatten(2).expand(rows.sizes()), rows);
   return empty(sizes, values.dtype(), values.device())
       .copy_(totals.narrow(2, 0, plane).view(sizes));
+}
+
+Tensor compose_im2col(const Tensor& self, IntList kernel_size, IntList dilation, IntList padding,
+                      IntList stride) {
+  const bool batched = is_batched(self, 2);
+  const Tensor images = batched ? self : self.unsqueeze(0);
+  const Window window = plane_window(kernel_size, stride, padding, dilation);
+  const Tensor positions =
+      window.positions(images.sizes(), window.output_sizes(images.sizes()), self.device());
+  const Tensor columns = unfold(images, positions, 0).flatten(1, 2);
+  return batched ? columns : columns.squeeze(0);
+}
+
+Tensor compose_col2im(const Tensor& self, IntList output_size, IntList kernel_size,
+                      IntList dilation, IntList padding, IntList stride) {
+  const bool batched = is_batched(self, 1);
+  const Window window = plane_window(kernel_size, stride, padding, dilation);
+  Dims sizes = join({batched ? self.size(0) : 1, 0}, per_dimension(output_size, 2, "output_size"));
+  const Dims places = window.output_sizes(sizes);
+  const int64_t taps = element_count(window.kernel);
+  check(self.size(-2) % taps == 0 && self.size(-1) == element_count(places),
+        "the shape {} does not hold {} windows of shape {}", self.sizes(), places, window.kernel);
+  sizes[1] = self.size(-2) / taps;
+  const Tensor positions = window.positions(sizes, places, self.device()).view({1, 1, -1});
+  const Tensor images =
+      fold(self.reshape({sizes[0], sizes[1], positions.numel()}), positions, sizes);
+  return batched ? images : images.squeeze(0);
 }
 
 }  // namespace keyrail

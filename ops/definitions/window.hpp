@@ -11,18 +11,27 @@ Dims per_dimension(IntList values, int64_t rank, std::string_view name);
 /// Whether a tensor with `rank` spatial dimensions has a batch dimension.
 bool is_batched(const Tensor& input, int64_t rank);
 
+void check_has_channels(const Tensor& input, int64_t rank);
+
 struct Window {
+  /// From lists that may give one number for all dimensions. No stride means the kernel's size.
+  static Window for_pooling(int64_t rank, IntList kernel, IntList stride, IntList padding,
+                            IntList dilation);
+
   /// Checks the window against an input's shape, and gives the spatial sizes of the output.
   Dims output_sizes(IntList input_sizes, bool ceil_mode = false) const;
+
+  /// The whole shape of the output of pooling, after its further checks.
+  Dims pooled_sizes(IntList input_sizes, bool ceil_mode) const;
 
   /// [taps, outputs]: where in the flattened input plane each tap of each window falls. Padding is
   /// at the position just past the plane.
   Tensor positions(IntList input_sizes, IntList output_sizes, Device device) const;
 
-  IntList kernel;
-  IntList stride;
-  IntList padding;
-  IntList dilation;
+  Dims kernel;
+  Dims stride;
+  Dims padding;
+  Dims dilation;
 };
 
 /// [batch, channel, taps, outputs]: the values at `positions`.

@@ -49,13 +49,15 @@
 
 - op: linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor
   lower: lower_linear
+  composite: "linear(input, weight.unsqueeze(0), bias.defined() ? bias.unsqueeze(-1) : bias).squeeze(-1)"
   derivative:
-    input: matmul(grad, weight)
-    weight: as_rows(grad).t().mm(as_rows(input))
+    input: "weight.dim() == 1 ? grad.unsqueeze(-1) * weight : matmul(grad, weight)"
+    weight: "as_rows(weight.dim() == 1 ? grad.unsqueeze(-1) : grad).t().mm(as_rows(input))"
     bias: grad
   samples:
     - {input: [2, 3, 4], weight: [5, 4], bias: [5]}
     - {input: [4], weight: [2, 4]}
+    - {input: [2, 3, 4], weight: [4], bias: []}
     - {input: [70, 40], weight: [33, 40], bias: [33]}
     - {input: [0, 4], weight: [2, 4], bias: [2]}
   bench: {input: [1024, 128], weight: [512, 128], bias: [512]}
@@ -84,6 +86,12 @@
   variants: [out]
   samples: [{self: [3], tensor: [3]}]
 
+- op: einsum(str equation, Tensor[] tensors, *, int[]? path=None) -> Tensor
+  composite: compose_einsum
+  samples:
+    - {equation: 'bij,bkj->ikb', tensors: [[2, 3, 4], [1, 2, 4]]}
+    - {equation: 'i...i,...j,jk', tensors: [[3, 2, 3], [4], [4, 2]], path: [1, 2, 0, 1]}
+
 - op: _attention_forward(Tensor query, Tensor key, Tensor value, Tensor? mask, bool is_causal, float scale) -> (Tensor output, Tensor logsumexp)
   shape: shape_of_attention(lowering, query, key, value, mask)
   composite: compose_attention
@@ -97,10 +105,11 @@
   shape: shape_of_attention_backward(lowering, grad_output, query, key, value, mask, output, logsumexp)
   composite: attention_gradients(grad_output, query, key, value, mask, is_causal, scale)
 
-- op: scaled_dot_product_attention(Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None, float dropout_p=0.0, bool is_causal=False, *, float? scale=None) -> Tensor
+- op: scaled_dot_product_attention(Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None, float dropout_p=0.0, bool is_causal=False, *, float? scale=None, bool enable_gqa=False) -> Tensor
   composite: compose_scaled_dot_product_attention
   samples:
     - {query: [2, 3, 4], key: [2, 5, 4], value: [2, 5, 2], is_causal: true}
     - {query: [2, 2, 3, 4], key: [2, 1, 5, 4], value: [2, 1, 5, 2], attn_mask: {shape: [3, 5], dtype: bool}, scale: 0.4}
     - {query: [3, 4], key: [5, 4], value: [5, 2], attn_mask: [3, 5]}
+    - {query: [4, 3, 2], key: [2, 5, 2], value: [2, 5, 3], enable_gqa: true}
   bench: {query: [4, 4, 256, 64], key: [4, 4, 256, 64], value: [4, 4, 256, 64], is_causal: true}

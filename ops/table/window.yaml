@@ -30,6 +30,13 @@
   composite: compose_convolution
   samples:
     - {input: [2, 4, 3, 4], weight: [4, 3, 2, 3], bias: [6], stride: [2], padding: [0, 1], dilation: [1], transposed: true, output_padding: [1, 0], groups: 2}
+    - {input: [1, 2, 3], weight: [2, 1, 2], bias: null, stride: [1], padding: [0], dilation: [3], transposed: true, output_padding: [2], groups: 1}
+
+- op: convolution_backward(Tensor grad_output, Tensor input, Tensor weight, int[]? bias_sizes, int[] stride, int[] padding, int[] dilation, bool transposed, int[] output_padding, int groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)
+  composite: compose_convolution_backward
+  samples:
+    - {grad_output: [2, 4, 3], input: [2, 2, 6], weight: [4, 1, 2], bias_sizes: [4], stride: [2], padding: [0], dilation: [1], transposed: false, output_padding: [0], groups: 2, output_mask: [1, 1, 1]}
+    - {grad_output: [1, 1, 8], input: [1, 2, 3], weight: [2, 1, 2], bias_sizes: [1], stride: [1], padding: [0], dilation: [3], transposed: true, output_padding: [2], groups: 1, output_mask: [1, 1, 1]}
 
 - op: conv1d(Tensor input, Tensor weight, Tensor? bias=None, int[] stride=1, int[] padding=0, int[] dilation=1, int groups=1) -> Tensor
   composite: convolve(1, input, weight, bias, stride, padding, dilation, groups)
@@ -44,39 +51,11 @@
   composite: convolve(3, input, weight, bias, stride, padding, dilation, groups)
   samples: [{input: [1, 2, 3, 4, 3], weight: [2, 2, 2, 2, 1], padding: [1, 0, 0]}]
 
-- op: _max_pool_forward(Tensor input, int[] kernel_size, int[] stride, int[] padding, int[] dilation, bool ceil_mode) -> (Tensor output, Tensor indices)
-  shape: shape_of_max_pool
-  composite: compose_max_pool
-  derivative:
-    input: _max_pool_backward(grad, indices, input.sizes(), kernel_size, stride, padding, dilation)
-  samples:
-    - {input: [2, 19, 4, 6], kernel_size: [2, 2], stride: [2, 2], padding: [0, 0], dilation: [1, 1], ceil_mode: false}
-    - {input: [1, 2, 7, 6], kernel_size: [3, 2], stride: [2, 1], padding: [1, 1], dilation: [1, 2], ceil_mode: true}
-    - {input: [1, 2, 3, 4, 3], kernel_size: [2, 2, 2], stride: [1, 2, 1], padding: [0, 1, 0], dilation: [1, 1, 1], ceil_mode: false}
+- op: im2col(Tensor self, int[2] kernel_size, int[2] dilation, int[2] padding, int[2] stride) -> Tensor
+  composite: compose_im2col
+  samples: [{self: [2, 2, 4, 5], kernel_size: [2, 3], dilation: [2, 1], padding: [1, 0], stride: [1, 2]}]
 
-- op: _max_pool_backward(Tensor grad_output, Tensor indices, int[] input_size, int[] kernel_size, int[] stride, int[] padding, int[] dilation) -> Tensor
-  shape: shape_of_max_pool_backward
-  composite: fold(grad_output, indices, input_size)
-  derivative:
-    grad_output: grad.flatten(2).gather(2, indices.flatten(2)).view(indices.sizes())
-
-- op: max_pool2d_with_indices(Tensor self, int[] kernel_size, int[] stride=[], int[] padding=0, int[] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)
-  composite: max_pool(2, self, kernel_size, stride, padding, dilation, ceil_mode)
-  samples: [{self: [2, 5, 5], kernel_size: [2], ceil_mode: true}]
-
-- op: max_pool2d(Tensor self, int[] kernel_size, int[] stride=[], int[] padding=0, int[] dilation=1, bool ceil_mode=False) -> Tensor
-  composite: std::get<0>(max_pool(2, self, kernel_size, stride, padding, dilation, ceil_mode))
-  samples: [{self: [2, 2, 5, 4], kernel_size: [3], stride: [1], padding: [1]}]
-  bench: {self: [32, 32, 32, 32], kernel_size: [2]}
-
-- op: avg_pool2d(Tensor self, int[] kernel_size, int[] stride=[], int[] padding=0, bool ceil_mode=False, bool count_include_pad=True, int? divisor_override=None) -> Tensor
-  composite: average_pool(2, self, kernel_size, stride, padding, ceil_mode, count_include_pad, divisor_override)
-  samples:
-    - {self: [2, 2, 4, 6], kernel_size: [2]}
-    - {self: [2, 6, 5], kernel_size: [3, 2], stride: [2], padding: [1], ceil_mode: true}
-    - {self: [2, 6, 5], kernel_size: [3], stride: [2, 1], padding: [1], count_include_pad: false}
-    - {self: [1, 4, 4], kernel_size: [2], divisor_override: 3}
-
-- op: adaptive_avg_pool2d(Tensor self, int[] output_size) -> Tensor
-  composite: adaptive_average_pool(2, self, output_size)
-  samples: [{self: [2, 2, 5, 6], output_size: [3, 2]}, {self: [2, 3, 4], output_size: [1, 7]}]
+- op: col2im(Tensor self, int[2] output_size, int[2] kernel_size, int[2] dilation, int[2] padding, int[2] stride) -> Tensor
+  composite: compose_col2im
+  samples: [{self: [2, 12, 8], output_size: [4, 5], kernel_size: [2, 3], dilation: [2, 1], padding: [1, 0], stride: [1, 2]}]
+  bench: {self: [16, 144, 1024], output_size: [32, 32], kernel_size: [3], dilation: [1], padding: [1], stride: [1]}

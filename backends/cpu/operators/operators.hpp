@@ -11,6 +11,8 @@ sdk::KernelPtr prepare_attention(const sdk::Call& call);
 sdk::KernelPtr prepare_attention_backward(const sdk::Call& call);
 sdk::KernelPtr prepare_batch_norm(const sdk::Call& call);
 sdk::KernelPtr prepare_batch_norm_backward(const sdk::Call& call);
+sdk::KernelPtr prepare_blend(const sdk::Call& call);
+sdk::KernelPtr prepare_blend_products(const sdk::Call& call);
 sdk::KernelPtr prepare_convolution(const sdk::Call& call);
 sdk::KernelPtr prepare_convolution_backward_input(const sdk::Call& call);
 sdk::KernelPtr prepare_convolution_backward_weight(const sdk::Call& call);

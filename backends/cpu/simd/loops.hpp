@@ -27,6 +27,8 @@ void layer_norm_gradient(const LayerNormGradientJob& job);
 void column_moments(const MomentsJob& job);
 void rescale_columns(const RescaleJob& job);
 void max_pool(const MaxPoolJob& job);
+void blend(const BlendJob& job);
+void blend_products(const BlendJob& job);
 void attend(const AttentionJob& job, int64_t first_query);
 void attention_gradient(const AttentionJob& job);
 extern const WinogradTransforms kWinograd;

@@ -29,6 +29,8 @@ extern constinit const Isa kIsa{
     .column_moments = column_moments,
     .rescale_columns = rescale_columns,
     .max_pool = max_pool,
+    .blend = blend,
+    .blend_products = blend_products,
     .attend = attend,
     .attention_gradient = attention_gradient,
     .winograd = &kWinograd,
