@@ -1,6 +1,7 @@
 keyrail_add_layer(capture
   SOURCES
-    capture.cpp describe.cpp function.cpp plan.cpp plan_cache.cpp record.cpp recorder.cpp unplanned.cpp
+    capture.cpp describe.cpp function.cpp plan.cpp plan_cache.cpp record.cpp recorder.cpp
+    replay.cpp unplanned.cpp
     planning/access.cpp planning/arena.cpp planning/assembly.cpp planning/dependencies.cpp
     planning/fusion.cpp planning/loop.cpp planning/node.cpp planning/rewrites.cpp
   ABOVE keyrail_layer_autograd)

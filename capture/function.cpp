@@ -37,7 +37,7 @@ bool Function::should_record() {
   return ++calls_without_plan_ <= kPatience || calls_without_plan_ % kSample == 0;
 }
 
-Part Function::look_up(const Record& record) {
+Part Function::look_up(const Record& record, Span<Binding> bindings) {
   const std::uint64_t hash = record.hash();
   std::unique_lock lock(mutex_);
   std::shared_ptr<const Plan> plan = cache_.find(record, hash);
@@ -47,7 +47,7 @@ Part Function::look_up(const Record& record) {
   if (!is_hit && cache_.deserves_plan(hash)) {
     lock.unlock();
     const auto start = std::chrono::steady_clock::now();
-    plan = std::make_shared<const Plan>(kept);
+    plan = std::make_shared<const Plan>(kept, eager_peak_bytes(record, bindings));
     const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
     lock.lock();
     counts_.planning_seconds += time.count();

@@ -26,7 +26,7 @@ class Function {
   bool should_record();
 
   /// The plan for a record, which is made if the record has been seen before.
-  Part look_up(const Record& record);
+  Part look_up(const Record& record, Span<Binding> bindings);
 
   /// Takes the parts of a call that has ended, and leaves the list empty.
   void note_call(std::vector<Part>& parts);

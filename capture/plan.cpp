@@ -1,7 +1,6 @@
 #include "plan.hpp"
 
-#include <keyrail/core/error.hpp>
-#include <keyrail/core/pending_work.hpp>
+#include <map>
 
 #include "planning/fusion.hpp"
 #include "planning/rewrites.hpp"
@@ -9,47 +8,63 @@
 namespace keyrail::capturing {
 namespace {
 
-/// How many launches apart two may be, and still be fused.
-constexpr int kReach = 96;
+/// How many launches apart two may be and still be fused, from the boldest try on. Moving work can
+/// lengthen lifetimes.
+constexpr int kReaches[] = {96, 6, 1};
 
-/// A plan may need this much more memory than the least that its record can run in.
-constexpr int64_t kSlackBytes = 64 << 10;
+/// Less memory than this is not worth giving up fusions for.
+constexpr int64_t kSlackBytes = 128 << 10;
+
+struct Draft {
+  std::vector<Node> nodes;
+  Layout layout;
+};
+
+/// The first draft that is within the budget, or else the smallest.
+Draft choose_draft(const Record& record, int64_t budget_bytes, bool needs_all_at_once) {
+  std::vector<Node> plain = nodes_of(record);
+  remove_repeats(record, plain);
+  remove_dead(record, plain);
+  std::vector<Node> with_copies = plain;
+  transpose_factors_once(record, with_copies);
+  Draft smallest;
+  for (const int reach : kReaches) {
+    const std::vector<Node> nodes = fuse(record, reach > 1 ? with_copies : plain, reach);
+    for (const Timing timing : {Timing::kAllAtOnce, Timing::kAsNeeded}) {
+      if (timing == Timing::kAsNeeded && needs_all_at_once) continue;
+      Layout layout = lay_out(record, nodes, timing);
+      if (smallest.layout.blocks.empty() || layout.peak_bytes < smallest.layout.peak_bytes)
+        smallest = {nodes, std::move(layout)};
+      if (smallest.layout.peak_bytes <= budget_bytes) return smallest;
+    }
+    if (smallest.layout.peak_bytes <= budget_bytes + kSlackBytes) break;
+  }
+  return smallest;
+}
 
 }  // namespace
 
-Plan::Plan(std::shared_ptr<const Record> record) : record_(std::move(record)) {
-  std::vector<Node> called = nodes_of(*record_);
-  const int64_t budget = least_peak_bytes(*record_, called) + kSlackBytes;
-  remove_repeats(*record_, called);
-  remove_dead(*record_, called);
-  std::vector<Node> arranged = called;
-  transpose_factors_once(*record_, arranged);
-  // Moving work, or keeping a copy, can lengthen lifetimes. Memory comes before speed.
-  Layout layout;
-  for (const int reach : {kReach, 1}) {
-    std::vector<Node> nodes = fuse(*record_, reach > 1 ? arranged : called, reach);
-    Layout tried = lay_out(*record_, nodes);
-    if (reach == kReach || tried.total_bytes < layout.total_bytes) {
-      nodes_ = std::move(nodes);
-      layout = std::move(tried);
-    }
-    if (layout.total_bytes <= budget) break;
-  }
-  bind(layout);
-  whole_ = PluginDevice::of(record_->device())
-               .prepare(kr_plan{sizeof(kr_plan), steps_.data(), static_cast<int32_t>(steps_.size()),
-                                static_cast<int32_t>(homes_.size())});
+Plan::Plan(std::shared_ptr<const Record> record, int64_t budget_bytes) : record_(std::move(record)) {
+  PluginDevice& device = PluginDevice::of(record_->device());
+  const bool takes_whole_plans = device.table().prepare_plan != nullptr;
+  Draft draft = choose_draft(*record_, budget_bytes, takes_whole_plans);
+  nodes_ = std::move(draft.nodes);
+  bind(draft.layout);
+  add_stretches(draft.layout.blocks);
+  if (nodes_.empty()) return;
+  whole_ = device.prepare(kr_plan{sizeof(kr_plan), steps_.data(), static_cast<int32_t>(steps_.size()),
+                                  static_cast<int32_t>(homes_.size())});
 }
 
 void Plan::bind(const Layout& layout) {
-  arena_bytes_ = layout.arena_bytes;
+  arena_bytes_ = layout.blocks[0].bytes;
   last_write_.assign(record_->buffers.size(), static_cast<int>(nodes_.size()));
   for (int index = 0; index < std::ssize(nodes_); ++index) {
     const Node& node = nodes_[index];
     kr_plan_step step{node.route->kernel.handle(), static_cast<int32_t>(homes_.size()),
                       static_cast<int32_t>(scalars_.size()), -1, 0};
     for (const Access& access : node.accesses) {
-      Home home = access.buffer < 0 ? Home() : layout.buffers[access.buffer];
+      Home home = access.buffer < 0 ? Home{layout.blocks[0].base} : layout.buffers[access.buffer];
       home.offset += access.offset;
       homes_.push_back(home);
       if (access.writes && access.buffer < std::ssize(last_write_))
@@ -64,60 +79,27 @@ void Plan::bind(const Layout& layout) {
     kernels_.push_back(&node.route->kernel);
   }
   for (int i = 0; i < std::ssize(record_->buffers); ++i) {
-    if (record_->buffers[i].is_new() && record_->buffers[i].is_held) results_.push_back(i);
+    if (!record_->buffers[i].is_new()) inputs_.push_back(i);
   }
 }
 
-/// Gives the results their memory, and returns the arena.
-Ref<Storage> Plan::try_allocate(const Inputs& inputs) const {
-  try {
-    Ref<Storage> arena = Storage::allocate(record_->device(), arena_bytes_);
-    for (const int result : results_) PendingWork::back(*inputs.bindings[result].storage);
-    return arena;
-  } catch (const OutOfMemoryError&) {
-    for (const int result : results_) PendingWork::unback(*inputs.bindings[result].storage);
-    return {};
+void Plan::add_stretches(Span<Block> blocks) {
+  const int step_count = static_cast<int>(steps_.size());
+  std::map<int, Stretch> by_first_step;
+  for (const Block& block : blocks) {
+    by_first_step[block.first].taken_before.push_back(block);
+    if (block.last != Block::kForEver) ++block_count_;
+    if (block.last + 1L < step_count) by_first_step[block.last + 1];
   }
-}
-
-bool Plan::try_run(const Inputs& inputs) const {
-  int done = 0;
-  try {
-    // Freed while launches may still be queued: whatever reuses it is queued behind.
-    const Ref<Storage> arena = try_allocate(inputs);
-    if (!arena) return false;
-    const kr_buffer arena_start = arena->buffer();
-    const auto buffers = std::make_unique_for_overwrite<kr_buffer[]>(homes_.size());
-    for (kr_buffer* next = buffers.get(); const Home& home : homes_) {
-      *next = arena_start;
-      if (home.buffer != Home::kArena) {
-        const Binding& binding = inputs.bindings[home.buffer];
-        *next = PendingWork::memory_of(*binding.storage);
-        next->offset += binding.origin;
-      }
-      next++->offset += home.offset;
-    }
-    const auto scalars = std::make_unique_for_overwrite<kr_scalar[]>(scalars_.size());
-    for (std::size_t i = 0; i < scalars_.size(); ++i) scalars[i] = inputs.scalars[scalars_[i]];
-    launch(buffers.get(), scalars.get(), done);
-    return true;
-  } catch (...) {
-    spoil_unfinished(*record_, inputs.bindings, last_write_, done);
-    throw;
+  for (const Block& block : blocks) {
+    if (block.last + 1L >= step_count) continue;
+    std::prev(by_first_step.find(block.last + 1))->second.given_back_after.push_back(block.base);
   }
-}
-
-void Plan::launch(const kr_buffer* buffers, const kr_scalar* scalars, int& done) const {
-  if (whole_) return whole_.launch(buffers, scalars);
-  try {
-    for (const kr_plan_step& step : steps_) {
-      kernels_[done]->launch(buffers + step.first_buffer, scalars + step.first_scalar,
-                             step.scratch_buffer < 0 ? kr_buffer{} : buffers[step.scratch_buffer]);
-      ++done;
-    }
-  } catch (Error& error) {
-    error.blame(nodes_[done].route->op.name());
-    throw;
+  for (auto each = by_first_step.begin(); each != by_first_step.end();) {
+    Stretch& stretch = stretches_.emplace_back(std::move(each->second));
+    stretch.end_step = ++each == by_first_step.end() ? step_count : each->first;
+    stretch.end_home =
+        stretch.end_step == step_count ? homes_.size() : steps_[stretch.end_step].first_buffer;
   }
 }
 

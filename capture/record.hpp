@@ -59,6 +59,9 @@ struct Inputs {
   Span<kr_scalar> scalars;
 };
 
+/// The most memory that the record's new buffers and scratch would have held without capture.
+int64_t eager_peak_bytes(const Record& record, Span<Binding> bindings);
+
 /// After a failure: marks the held new buffers whose last write had not run. `last_write` is per
 /// buffer, and `done` counts the launches that had.
 void spoil_unfinished(const Record& record, Span<Binding> bindings, Span<int> last_write, int done);

@@ -134,6 +134,7 @@ inline Storage* Recorder::try_record(Route& route, const Call& call, const kr_sc
   for_each_bit(written, [&](int i) { count_write(*call.args[i].tensor().impl().storage); });
   for (std::size_t i = 0; i < route.scalars.size(); ++i) scalars_.push_back(scalars[i]);
   record_.steps.push_back(Ref<Route>::share(&route));
+  clock.store(record_.steps.size(), std::memory_order_relaxed);
   return nullptr;
 }
 
@@ -219,7 +220,7 @@ void Recorder::run(const char* split, const Operator* culprit) {
   }
   Part part;
   try {
-    part = function_->look_up(record_);
+    part = function_->look_up(record_, bindings_);
   } catch (...) {
     spoil_unfinished(record_, bindings_, {}, 0);
     throw;

@@ -28,6 +28,8 @@ std::atomic<std::size_t> allocator_count = 0;
 
 }  // namespace
 
+int64_t allocated_size(int64_t bytes) { return bytes == 0 ? 0 : block_bytes(bytes); }
+
 /// The small storages that one thread has freed on one device.
 class Allocator::Spares {
  public:

@@ -1,5 +1,5 @@
 #include <keyrail/core/device_impl.hpp>
-#include <keyrail/core/storage.hpp>
+#include <keyrail/core/pending_work.hpp>
 
 #include "allocator.hpp"
 
@@ -31,7 +31,11 @@ void Storage::expose() {
   is_exposed_.store(true, std::memory_order_relaxed);
 }
 
-void Storage::destroy() noexcept { release_hold(kTensorsHold); }
+void Storage::destroy() noexcept {
+  if (const PendingWork* writer = writer_.load(std::memory_order_acquire))
+    hint_.store(writer->clock.load(std::memory_order_relaxed), std::memory_order_relaxed);
+  release_hold(kTensorsHold);
+}
 
 void Storage::release_hold(std::uint32_t hold) noexcept {
   if (holds_.load(std::memory_order_acquire) != hold &&

@@ -13,6 +13,8 @@ std::optional<int> group_size_in(sdk::Host host) {
 
 class Backend final : public sdk::Backend {
  public:
+  static constexpr bool kTakesPlans = true;
+
   explicit Backend(sdk::Host host) : group_size_(group_size_in(host)), adapters_(find_adapters()) {}
 
   static std::span<const sdk::Operator> operators() { return gpu::operators(); }

@@ -3,13 +3,15 @@
 #include <keyrail/sdk/plugin.h>
 
 #include <algorithm>
-#include <climits>
 #include <numeric>
 
 namespace keyrail::capturing {
 namespace {
 
-constexpr int kForEver = INT_MAX;
+constexpr int kForEver = Block::kForEver;
+
+/// Beside the work on this much, a call to the allocator costs nothing.
+constexpr int64_t kLargeBytes = 32 << 10;
 
 int64_t aligned(int64_t bytes) { return (bytes + KR_ALIGNMENT - 1) / KR_ALIGNMENT * KR_ALIGNMENT; }
 
@@ -103,8 +105,9 @@ class Region {
 
 class Placement {
  public:
-  explicit Placement(const std::vector<Lifetime>& lifetimes) : lifetimes_(lifetimes) {
-    for (int i = 0; i < std::ssize(lifetimes); ++i) {
+  Placement(const std::vector<Lifetime>& lifetimes, int arena_base, Timing timing)
+      : lifetimes_(lifetimes), arena_base_(arena_base) {
+    for (int i = 0; i < std::ssize(lifetimes) && timing == Timing::kAllAtOnce; ++i) {
       if (lifetimes[i].last == kForEver) results_.emplace_back(i, Region());
     }
   }
@@ -118,7 +121,7 @@ class Placement {
       arena_bytes_ = aligned(offset + lifetime.bytes);
     }
     arena_.add(offset, lifetime);
-    return {Home::kArena, offset};
+    return {arena_base_, offset};
   }
 
  private:
@@ -135,29 +138,45 @@ class Placement {
   }
 
   const std::vector<Lifetime>& lifetimes_;
+  int arena_base_;
   std::vector<std::pair<int, Region>> results_;
   Region arena_;
   int64_t arena_bytes_ = 0;
 };
 
+int64_t peak_bytes(Span<Block> blocks, std::size_t node_count) {
+  std::vector<int64_t> changes(node_count + 2);
+  for (const Block& block : blocks) {
+    changes[block.first] += allocated_size(block.bytes);
+    if (block.last != kForEver) changes[block.last + 1] -= allocated_size(block.bytes);
+  }
+  std::partial_sum(changes.begin(), changes.end(), changes.begin());
+  return std::ranges::max(changes);
+}
+
 }  // namespace
 
-Layout lay_out(const Record& record, Span<Node> nodes) {
+Layout lay_out(const Record& record, Span<Node> nodes, Timing timing) {
   std::vector<Lifetime> lifetimes = find_lifetimes(record, nodes);
   std::vector<int> heirs = inherit(nodes, lifetimes);
   std::vector<int> largest_first(lifetimes.size());
   std::iota(largest_first.begin(), largest_first.end(), 0);
-  std::ranges::stable_sort(largest_first, std::greater(),
-                           [&](int i) { return lifetimes[i].bytes; });
+  std::ranges::stable_sort(largest_first, std::greater(), [&](int i) { return lifetimes[i].bytes; });
 
   Layout layout;
-  Placement placement(lifetimes);
+  int next_base = static_cast<int>(record.buffers.size());
+  layout.blocks.push_back({next_base, 0, 0, static_cast<int>(nodes.size())});
+  Placement placement(lifetimes, next_base++, timing);
   std::vector<Home> homes(lifetimes.size());
   for (const int i : largest_first) {
-    const Lifetime& lifetime = lifetimes[i];
-    const bool is_result = lifetime.last == kForEver;
-    homes[i] = is_result || lifetime.bytes == 0 ? Home{i, 0} : placement.place(lifetime);
-    if (is_result) layout.total_bytes += lifetime.bytes;
+    const auto [bytes, first, last] = lifetimes[i];
+    const bool is_own_block = timing == Timing::kAsNeeded && bytes >= kLargeBytes;
+    if (last == kForEver || is_own_block) {
+      homes[i] = {last == kForEver ? i : next_base++};
+      layout.blocks.push_back({homes[i].base, bytes, timing == Timing::kAsNeeded ? first : 0, last});
+    } else {
+      homes[i] = bytes == 0 ? Home{i} : placement.place(lifetimes[i]);
+    }
   }
   const std::size_t buffer_count = lifetimes.size() - nodes.size();
   for (std::size_t i = 0; i < buffer_count; ++i) {
@@ -165,20 +184,9 @@ Layout lay_out(const Record& record, Span<Node> nodes) {
     layout.buffers.push_back(homes[heirs[i]]);
   }
   layout.scratch.assign(homes.begin() + static_cast<std::ptrdiff_t>(buffer_count), homes.end());
-  layout.arena_bytes = placement.arena_bytes();
-  layout.total_bytes += layout.arena_bytes;
+  layout.blocks[0].bytes = placement.arena_bytes();
+  layout.peak_bytes = peak_bytes(layout.blocks, nodes.size());
   return layout;
-}
-
-int64_t least_peak_bytes(const Record& record, Span<Node> nodes) {
-  std::vector<int64_t> changes(nodes.size() + 2);
-  for (const Lifetime& lifetime : find_lifetimes(record, nodes)) {
-    if (lifetime.bytes == 0) continue;
-    changes[lifetime.first] += aligned(lifetime.bytes);
-    if (lifetime.last != kForEver) changes[lifetime.last + 1] -= aligned(lifetime.bytes);
-  }
-  std::partial_sum(changes.begin(), changes.end(), changes.begin());
-  return std::ranges::max(changes);
 }
 
 }  // namespace keyrail::capturing

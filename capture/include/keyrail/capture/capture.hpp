@@ -22,7 +22,7 @@ struct CaptureReport {
   struct Part {
     int64_t operators = 0;
     int64_t kernels = 0;      ///< how many launches they became
-    int64_t arena_bytes = 0;  ///< for all the temporaries of the plan
+    int64_t arena_bytes = 0;  ///< for the temporaries that have no memory of their own
     std::string miss;         ///< why no plan was at hand; empty if one was
     std::string split;        ///< why it ended before the function did; empty if it did not
     std::string text;         ///< a line per launch

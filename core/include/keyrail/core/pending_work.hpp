@@ -66,6 +66,9 @@ class PendingWork {
   }
 
   static void await_readers(const Storage& storage) { storage.await_readers(); }
+
+  /// The work's own note. When the last tensor of a storage with a writer dies, it becomes that
+  /// writer's `clock`.
   static std::atomic<std::uint32_t>& hint(Storage& storage) { return storage.hint_; }
   static void count_write(Storage& storage) { storage.count_write(); }
   static kr_buffer memory_of(const Storage& storage) { return storage.buffer_; }
@@ -83,6 +86,8 @@ class PendingWork {
 
  protected:
   ~PendingWork() = default;
+
+  std::atomic<std::uint32_t> clock = 0;
 
  private:
   friend class Storage;

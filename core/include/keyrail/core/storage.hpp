@@ -96,6 +96,9 @@ class Storage : public Counted, public Pooled {
   Storage* next_spare_ = nullptr;
 };
 
+/// What the caching allocator takes for a storage of this size.
+std::int64_t allocated_size(std::int64_t bytes);
+
 /// Stands in for a device's caching allocator, to watch or shape what operators allocate.
 class StorageSource {
  public:

@@ -71,7 +71,8 @@ class Device : public Handle {
   /// A kernel for a primitive, or null to decline.
   virtual KernelPtr prepare(const kr_primitive& /*primitive*/) { return nullptr; }
 
-  /// One kernel for all the launches of a captured plan, or null to leave them to the host.
+  /// One kernel for all the launches of a captured plan, or null to leave them to the host. Its
+  /// backend sets `kTakesPlans`.
   virtual KernelPtr prepare_plan(const kr_plan& /*plan*/) { return nullptr; }
 
   /// Turns `buffer` into the device API's own terms for an application, and returns the queue.
@@ -97,6 +98,7 @@ class Backend : public Handle {
  public:
   /// Redeclare these in the derived class to offer more.
   static constexpr bool kHasStreams = false;
+  static constexpr bool kTakesPlans = false;
   static std::span<const Operator> operators() { return {}; }
   static std::vector<Extension> extensions() { return {}; }
 
@@ -222,9 +224,11 @@ class Exports {
         return nullptr;
       });
     };
-    table.prepare_plan = [](void* device, const kr_plan* plan, kr_prepared* result) {
-      return prepare_with(result, [&] { return device_of(device).prepare_plan(*plan); });
-    };
+    if constexpr (B::kTakesPlans) {
+      table.prepare_plan = [](void* device, const kr_plan* plan, kr_prepared* result) {
+        return prepare_with(result, [&] { return device_of(device).prepare_plan(*plan); });
+      };
+    }
     table.launch = [](void* kernel, void* stream, const kr_launch* launch) {
       return guarded([&] { static_cast<Kernel*>(kernel)->launch({*launch, stream_of(stream)}); });
     };
