@@ -9,6 +9,7 @@ target_link_libraries(keyrail_cpu_settings INTERFACE keyrail::sdk OpenMP::OpenMP
 target_compile_options(keyrail_cpu_settings INTERFACE -fno-math-errno -fno-trapping-math)
 
 keyrail_add_plugin(cpu
+  interpreter/chain.cpp
   interpreter/routine.cpp
   interpreter/translator.cpp
   isa.cpp
@@ -50,6 +51,7 @@ function(keyrail_cpu_add_isa isa)
   add_library(${target} OBJECT
     simd/attention.cpp
     simd/blend.cpp
+    simd/chain.cpp
     simd/float_steps.cpp
     simd/fold.cpp
     simd/multiply.cpp

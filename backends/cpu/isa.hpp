@@ -32,6 +32,9 @@ struct Isa {
   Step::Run (*load)(kr_dtype dtype);
   Step::Run (*store)(kr_dtype dtype);
   Step::Run load_index;
+  /// The link for an instruction on float32. It has no code if the instruction cannot be chained.
+  Link (*link)(kr_opcode opcode, Sources sources);
+  Step::Run run_links;
   Folds (*folds)(kr_combiner combiner, kr_dtype type);
   void (*combine_flags)(TruthTable table, const std::uint8_t* first, const std::uint8_t* second,
                         std::uint8_t* out, int64_t count);

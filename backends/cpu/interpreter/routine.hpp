@@ -105,6 +105,7 @@ class Routine {
   Tiling tiling_;
   std::vector<Accumulated> accumulated_;
   std::list<LoopBody> loop_bodies_;  // in lists, as steps point at them
+  std::list<std::vector<Link>> chains_;
   std::list<std::string> messages_;
 };
 

@@ -70,6 +70,20 @@ struct Step {
   const void* detail = nullptr;  // the body of a REPEAT, the message of a CHECK
 };
 
+/// Where a link finds an argument: in the last link's result, or in memory.
+enum class Source : std::uint8_t { kTile, kUniform, kCarried };
+using Sources = std::array<Source, 3>;
+
+/// One instruction of a chain, which is a step of several. See chain.hpp.
+struct Link {
+  using Code = void (*)();  // its true type has the vectors of an instruction set
+
+  Code on_block = nullptr;
+  Code on_vector = nullptr;
+  std::array<Place, 3> places = {};  // of its arguments, or of what it stores
+  bool is_last = false;
+};
+
 struct LoopBody {
   std::vector<Step> steps;
   std::vector<Step> updates;  // its NEXT instructions

@@ -50,11 +50,13 @@ int64_t Translator::translate() {
   routine_.steps_.clear();
   routine_.accumulated_.clear();
   routine_.loop_bodies_.clear();
+  routine_.chains_.clear();
   routine_.messages_.clear();
   routine_.register_bytes_ = routine_.cost_ = 0;
   find_last_uses();
   place_in_outputs();
   for (int index = 0; index < size(); ++index) emit(index);
+  chainer_.finish(*steps_);
   return tile_bytes_;
 }
 
@@ -240,6 +242,27 @@ Step Translator::make_step(int index) {
                                        " does not take dtype " + std::to_string(argument));
 }
 
+bool Translator::is_chained(int index) const {
+  const kr_instruction& each = code_[index];
+  if (each.a < 0 || code_[each.a].type != KR_FLOAT32) return false;
+  if (each.opcode == KR_OP_STORE) return is_usable_in_place(each.slot);
+  return each.type == KR_FLOAT32 && Chainer::takes(each.opcode);
+}
+
+void Translator::add_step(int index) {
+  const kr_instruction& each = code_[index];
+  const Value& value = values_[index];
+  const Step step = make_step(index);
+  if (value.uniform) return routine_.uniform_steps_.push_back(step);
+  if (!is_chained(index)) {
+    chainer_.finish(*steps_);
+    return steps_->push_back(step);
+  }
+  const bool is_store = each.opcode == KR_OP_STORE;
+  chainer_.add({step, is_store ? KR_OP_CAST : each.opcode, index, {each.a, each.b, each.c},
+                is_store || value.in_operand ? size() : value.last_use});
+}
+
 void Translator::emit(int index) {
   const kr_instruction& instruction = code_[index];
   const Value& value = values_[index];
@@ -267,8 +290,9 @@ void Translator::emit(int index) {
       return;
     default: break;
   }
+  if (instruction.opcode >= KR_OP_CARRY) chainer_.finish(*steps_);
   if (instruction.opcode == KR_OP_NEXT) steps_ = &routine_.loop_bodies_.back().updates;
-  (value.uniform ? routine_.uniform_steps_ : *steps_).push_back(make_step(index));
+  add_step(index);
   if (instruction.opcode == KR_OP_REPEAT) {
     steps_ = &routine_.loop_bodies_.back().steps;
     repeats_ = instruction.immediate.integer;

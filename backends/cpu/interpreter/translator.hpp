@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "interpreter/chain.hpp"
 #include "interpreter/routine.hpp"
 
 namespace keyrail::cpu {
@@ -38,6 +39,8 @@ class Translator {
   void place_in_register(int value);
   void release_registers(int after);
   Step make_step(int index);
+  bool is_chained(int index) const;
+  void add_step(int index);
   void emit(int index);
 
   const Space& space_;
@@ -49,6 +52,7 @@ class Translator {
   std::vector<int> dead_;  // values whose register is free
   int64_t tile_bytes_ = 0;
   std::vector<Step>* steps_;  // the routine's, or those of the open loop
+  Chainer chainer_{routine_.chains_};
   int64_t repeats_ = 1;
 };
 

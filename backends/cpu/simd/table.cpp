@@ -18,6 +18,8 @@ extern constinit const Isa kIsa{
     .load = load_step,
     .store = store_step,
     .load_index = load_index,
+    .link = find_link,
+    .run_links = run_links,
     .folds = find_folds,
     .combine_flags = combine_flags,
     .multiply_floats = multiply<float>,
