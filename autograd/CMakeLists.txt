@@ -2,8 +2,8 @@ find_package(Boost 1.74 CONFIG REQUIRED)
 
 keyrail_add_layer(autograd
   SOURCES
-    executor.cpp grad_mode.cpp history.cpp leaf.cpp node.cpp operator_node.cpp record.cpp
-    schedule.cpp extensions/abi_values.cpp extensions/install.cpp
+    executor.cpp grad_mode.cpp history.cpp leaf.cpp node.cpp operator_node.cpp
+    pass_signature.cpp record.cpp schedule.cpp extensions/abi_values.cpp extensions/install.cpp
     formulas/distance.cpp formulas/layout.cpp formulas/normalization.cpp
     formulas/reduction.cpp formulas/scattering.cpp
     ${KEYRAIL_GENERATED_DERIVATIVES}

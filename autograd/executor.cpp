@@ -2,8 +2,10 @@
 #include <algorithm>
 #include <keyrail/autograd/autograd.hpp>
 #include <keyrail/core/check.hpp>
+#include <keyrail/core/pending_work.hpp>
 #include <keyrail/ops/ops.hpp>
 
+#include "pass_signature.hpp"
 #include "schedule.hpp"
 
 namespace keyrail::autograd {
@@ -18,13 +20,18 @@ void conform(Tensor& grad, const Node::Output& output) {
     grad = grad.to(output.device, output.dtype);
 }
 
+bool retains_graph(const Options& options) {
+  return options.retain_graph.value_or(options.create_graph);
+}
+
 class Pass {
  public:
-  Pass(Span<Edge> roots, std::optional<Span<Edge>> targets, const Options& options)
-      : schedule_(roots, targets),
+  Pass(Schedule& schedule, std::optional<Span<Edge>> targets, const Options& options)
+      : schedule_(schedule),
         keeps_results_(targets.has_value()),
-        retains_(options.retain_graph.value_or(options.create_graph)),
+        retains_(retains_graph(options)),
         is_recorded_(options.create_graph) {
+    schedule_.sort(targets);
     first_grad_.reserve(schedule_.size());
     std::size_t count = 0;
     for (std::size_t vertex = 0; vertex < schedule_.size(); ++vertex) {
@@ -41,10 +48,11 @@ class Pass {
     deliver(root, schedule_.vertex_of(*root.node), std::move(grad));
   }
 
-  void run() {
+  /// Lists the vertices whose nodes it applies in `applied`, if that is given.
+  void run(std::vector<int>* applied) {
     for (const int vertex : schedule_.order()) {
       try {
-        visit(vertex);
+        if (visit(vertex) && applied != nullptr) applied->push_back(vertex);
       } catch (Error& error) {
         error.blame(fmt::format("backward of {}", schedule_.node(vertex).name()));
         throw;
@@ -64,11 +72,11 @@ class Pass {
     return first_grad_[vertex] + edge.output;
   }
 
-  void visit(int vertex) {
+  bool visit(int vertex) {
     Node& node = schedule_.node(vertex);
     Tensor* grads = grads_.data() + first_grad_[vertex];
     const TensorList all(grads, node.outputs.size());
-    if (std::ranges::none_of(all, &Tensor::defined)) return;
+    if (std::ranges::none_of(all, &Tensor::defined)) return false;
     run_hooks(node, grads);
 
     wanted_.resize(node.edges.size());
@@ -77,7 +85,7 @@ class Pass {
       wanted_[i] = schedule_.follow(vertex, i) != Schedule::kNone;
       has_work = has_work || wanted_[i];
     }
-    if (!has_work) return;
+    if (!has_work) return false;
     input_grads_.resize(node.edges.size());
     node.apply({all, wanted_.data(), input_grads_.data(), is_recorded_});
 
@@ -91,6 +99,7 @@ class Pass {
       if (wanted_[i] && grad.defined())
         deliver(node.edges[i], schedule_.follow(vertex, i), std::move(grad));
     }
+    return true;
   }
 
   static void run_hooks(const Node& node, Tensor* grads) {
@@ -120,7 +129,7 @@ class Pass {
     return !is_recorded_ && is_disposable(grad.impl()) && is_dense(grad.sizes(), grad.strides());
   }
 
-  Schedule schedule_;
+  Schedule& schedule_;
   bool keeps_results_;
   bool retains_;
   bool is_recorded_;
@@ -153,6 +162,40 @@ Tensor initial_gradient(const Tensor& output, const Tensor& given, std::string_v
   return ones(output.sizes(), output.dtype(), output.device());
 }
 
+PassOutcome compute(Schedule& schedule, Span<Edge> roots, Tensors seeds,
+                    std::optional<Span<Edge>> targets, const Options& options,
+                    bool lists_applied = false) {
+  Pass pass(schedule, targets, options);
+  for (std::size_t i = 0; i < roots.size(); ++i) pass.seed(roots[i], std::move(seeds[i]));
+  PassOutcome outcome;
+  pass.run(lists_applied ? &outcome.applied : nullptr);
+  for (const Edge& target : targets.value_or(Span<Edge>()))
+    outcome.grads.push_back(pass.result(target));
+  return outcome;
+}
+
+/// Through capture's cache. None, with nothing done, if the pass is not of a kind that it can keep.
+std::optional<PassOutcome> try_cached(Schedule& schedule, Span<Edge> roots, const Tensors& seeds,
+                                      std::optional<Span<Edge>> targets, const Options& options) {
+  if (PendingWork::current == nullptr || options.create_graph) return std::nullopt;
+  const auto leaves = targets ? std::vector<Edge>() : patient_leaves(schedule);
+  if (!leaves) return std::nullopt;
+  const Span<Edge> ends = targets.value_or(*leaves);
+  Signature signature;
+  if (!sign_pass(schedule, roots, seeds, ends, signature)) return std::nullopt;
+  PassOutcome outcome = PassCache::instance->run(
+      signature, [&] { return compute(schedule, roots, seeds, ends, options, true); });
+  for (const int vertex : outcome.applied) {
+    if (!retains_graph(options)) schedule.node(vertex).release_saved();
+  }
+  for (std::size_t i = 0; i < leaves->size(); ++i) {
+    const Tensor grad = std::move(outcome.grads[i]);
+    if (grad.defined()) (*leaves)[i].node->apply({{&grad, 1}, nullptr, nullptr, false});
+  }
+  if (!targets) outcome.grads.clear();
+  return outcome;
+}
+
 Tensors run(TensorList outputs, std::optional<Span<Edge>> targets, const Options& options,
             std::string_view caller) {
   const TensorList given = options.grad_outputs;
@@ -160,14 +203,15 @@ Tensors run(TensorList outputs, std::optional<Span<Edge>> targets, const Options
         "{}: there are {} outputs, but {} gradients", caller, outputs.size(), given.size());
   const Edges roots = edges_of(outputs, caller, "output");
   const GradModeGuard mode(options.create_graph);
-  Pass pass(roots, targets, options);
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
-    pass.seed(roots[i], initial_gradient(outputs[i], given.empty() ? Tensor() : given[i], caller));
-  }
-  pass.run();
+  Tensors seeds;
+  for (std::size_t i = 0; i < outputs.size(); ++i)
+    seeds.push_back(initial_gradient(outputs[i], given.empty() ? Tensor() : given[i], caller));
+  Schedule schedule(roots);
+  std::optional<PassOutcome> outcome = try_cached(schedule, roots, seeds, targets, options);
+  if (!outcome) outcome = compute(schedule, roots, std::move(seeds), targets, options);
   Tensors results;
-  for (const Edge& target : targets.value_or(Span<Edge>())) {
-    results.push_back(pass.result(target));
+  for (Tensor& grad : outcome->grads) {
+    results.push_back(std::move(grad));
     check<Error>(results.back().defined() || options.allow_unused,
                  "{}: the outputs do not depend on input {}; pass allow_unused if that is intended",
                  caller, results.size() - 1);

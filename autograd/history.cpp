@@ -1,6 +1,8 @@
 // Ties tensors to nodes, and keeps a view and its base in step when either is written.
 #include <keyrail/autograd/node.hpp>
+#include <keyrail/autograd/pass_cache.hpp>
 #include <mutex>
+#include <typeinfo>
 
 #include "formulas/formulas.hpp"
 
@@ -15,6 +17,13 @@ bool is_live_view(const TensorImpl& tensor) {
 class ViewNode : public Node {
  public:
   explicit ViewNode(const TensorImpl& view) : view_(view), base_(*view.base) {}
+
+  bool sign(Signature& signature) const override {
+    signature.add(&typeid(*this));
+    signature.add(view_);
+    signature.add(base_);
+    return true;
+  }
 
  protected:
   Geometry view_;

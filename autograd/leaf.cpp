@@ -1,6 +1,7 @@
 // Tensors that the user marks, where gradients come to rest.
 #include <keyrail/autograd/autograd.hpp>
 #include <keyrail/autograd/node.hpp>
+#include <keyrail/autograd/pass_cache.hpp>
 #include <keyrail/core/check.hpp>
 #include <keyrail/ops/ops.hpp>
 #include <mutex>
@@ -18,6 +19,17 @@ class Leaf final : public autograd::Node {
 
   std::string_view name() const override { return "a leaf"; }
   bool is_leaf() const override { return true; }
+
+  bool sign(autograd::Signature& signature) const override {
+    signature.add(nullptr);
+    return true;
+  }
+
+  bool can_wait() override {
+    constexpr int64_t kFewElements = 4096;
+    const Tensor sum = grad();
+    return !sum.defined() || sum.numel() <= kFewElements;
+  }
 
   void apply(const autograd::Step& step) override {
     const Tensor& grad = step.grads[0];

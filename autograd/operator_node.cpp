@@ -1,6 +1,7 @@
 #include "operator_node.hpp"
 
 #include <algorithm>
+#include <keyrail/autograd/pass_cache.hpp>
 #include <keyrail/core/check.hpp>
 #include <keyrail/dispatcher/schema.hpp>
 #include <keyrail/ops/functions.hpp>
@@ -102,6 +103,32 @@ void OperatorNode::release_saved() {
   for (Saved& saved : saved_) {
     if (saved.tensor.defined() && saved.tensor.impl().storage) saved.tensor = {};
   }
+}
+
+bool OperatorNode::sign(Signature& signature) const {
+  signature.add(&derivative_);
+  signature.add(std::ssize(args_) << 32 | std::ssize(saved_));
+  for (const Arg& arg : args_) {
+    signature.add(static_cast<int64_t>(arg.kind()) | std::ssize(arg.bytes()) << 8);
+    if (!arg.is_sequence() && !arg.is_none()) signature.add(arg.integer());
+  }
+  signature.words.append(list_storage_);
+  for (const Saved& saved : saved_) {
+    signature.add(int64_t{saved.position} * 2 + int64_t{saved.tensor.defined()});
+    if (saved.version == Saved::kGap) continue;
+    if (!saved.tensor.defined()) return false;
+    const TensorImpl& tensor = saved.tensor.impl();
+    if (tensor.storage) {
+      if (tensor.storage->version() != saved.version) return false;
+      signature.add_input(tensor);
+    } else {
+      signature.add(nullptr);
+      signature.add(tensor);
+      signature.add(static_cast<int64_t>(tensor.dtype));
+      signature.add(&tensor.device.impl());
+    }
+  }
+  return derivative_.is_pure;
 }
 
 Tensor OperatorNode::restore(const Saved& saved, bool with_history) {

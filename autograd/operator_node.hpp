@@ -22,6 +22,7 @@ class OperatorNode final : public Node {
   std::string_view name() const override { return op_.name(); }
   void apply(const Step& step) override;
   void release_saved() override;
+  bool sign(Signature& signature) const override;
 
  private:
   friend class Backward;

@@ -6,15 +6,28 @@
 
 namespace keyrail::autograd {
 
-Schedule::Schedule(Span<Edge> roots, std::optional<Span<Edge>> targets) {
+Schedule::Schedule(Span<Edge> roots) {
+  constexpr std::size_t kUsualSize = 16;
+  nodes_.reserve(kUsualSize);
+  first_edge_.reserve(kUsualSize);
+  next_.reserve(2 * kUsualSize);
   for (const Edge& root : roots) discover(root.node.get(), true);
-  std::vector<std::pair<int, int>> arcs;
   for (std::size_t vertex = 0; vertex < nodes_.size(); ++vertex) {  // grows as it goes
     first_edge_.push_back(next_.size());
     for (const Edge& edge : nodes_[vertex]->edges) {
       // A node with one reference cannot be met again, nor be a target, so it needs no look-up.
       next_.push_back(edge.node ? discover(edge.node.get(), !edge.node->is_unique()) : kNone);
-      if (edge.node) arcs.emplace_back(vertex, next_.back());
+    }
+  }
+  first_edge_.push_back(next_.size());
+}
+
+void Schedule::sort(std::optional<Span<Edge>> targets) {
+  std::vector<std::pair<int, int>> arcs;
+  arcs.reserve(next_.size());
+  for (std::size_t vertex = 0; vertex < nodes_.size(); ++vertex) {
+    for (std::size_t edge = first_edge_[vertex]; edge < first_edge_[vertex + 1]; ++edge) {
+      if (next_[edge] != kNone) arcs.emplace_back(vertex, next_[edge]);
     }
   }
   using Graph = boost::compressed_sparse_row_graph<boost::directedS>;

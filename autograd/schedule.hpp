@@ -11,8 +11,10 @@ class Schedule {
  public:
   static constexpr int kNone = -1;
 
-  /// With `targets`, only the nodes that lead to one of them are needed.
-  Schedule(Span<Edge> roots, std::optional<Span<Edge>> targets);
+  explicit Schedule(Span<Edge> roots);
+
+  /// Finds the order. With `targets`, only the nodes that lead to one of them are needed.
+  void sort(std::optional<Span<Edge>> targets);
 
   std::size_t size() const { return nodes_.size(); }
   Node& node(int vertex) const { return *nodes_[vertex]; }

@@ -40,21 +40,34 @@ bool Function::should_record() {
 Part Function::look_up(const Record& record, Span<Binding> bindings) {
   const std::uint64_t hash = record.hash();
   std::unique_lock lock(mutex_);
-  std::shared_ptr<const Plan> plan = cache_.find(record, hash);
+  std::shared_ptr<const Plan> plan = plans_.find(hash);
+  if (plan && !(*plan->record() == record)) plan = nullptr;
   const bool is_hit = plan != nullptr;
   ++(is_hit ? counts_.hits : counts_.misses);
   auto kept = is_hit ? plan->record() : std::make_shared<const Record>(record);
-  if (!is_hit && cache_.deserves_plan(hash)) {
+  const auto eager_peak = [&] { return eager_peak_bytes(record, bindings); };
+  if (const auto budget_bytes = is_hit ? std::nullopt : plans_.miss(hash, eager_peak)) {
     lock.unlock();
     const auto start = std::chrono::steady_clock::now();
-    plan = std::make_shared<const Plan>(kept, eager_peak_bytes(record, bindings));
+    plan = std::make_shared<const Plan>(kept, *budget_bytes);
     const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
     lock.lock();
     counts_.planning_seconds += time.count();
-    cache_.add(hash, plan);
+    plans_.add(hash, plan);
   }
   if (plan) calls_without_plan_ = 0;
   return {std::move(kept), std::move(plan), nullptr, is_hit, nullptr, nullptr};
+}
+
+std::pair<std::shared_ptr<const Fragment>, bool> Function::look_up_pass(std::uint64_t hash) {
+  const std::lock_guard lock(mutex_);
+  if (std::shared_ptr<const Fragment> known = passes_.find(hash)) return {std::move(known), true};
+  return {nullptr, passes_.miss(hash, [] { return 0; }).has_value()};
+}
+
+void Function::keep_pass(std::uint64_t hash, std::shared_ptr<const Fragment> fragment) {
+  const std::lock_guard lock(mutex_);
+  passes_.add(hash, std::move(fragment));
 }
 
 void Function::note_call(std::vector<Part>& parts) {
@@ -71,7 +84,7 @@ void Function::note_call(std::vector<Part>& parts) {
 CaptureReport Function::report() const {
   const std::lock_guard lock(mutex_);
   CaptureReport report = counts_;
-  report.plans = static_cast<int64_t>(cache_.size());
+  report.plans = static_cast<int64_t>(plans_.size());
   for (const Part& part : last_call_) report.last_call.push_back(describe(part));
   return report;
 }

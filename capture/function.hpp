@@ -3,7 +3,9 @@
 #include <keyrail/capture/capture.hpp>
 #include <mutex>
 
-#include "plan_cache.hpp"
+#include "fragment.hpp"
+#include "plan.hpp"
+#include "repeats.hpp"
 
 namespace keyrail::capturing {
 
@@ -28,6 +30,10 @@ class Function {
   /// The plan for a record, which is made if the record has been seen before.
   Part look_up(const Record& record, Span<Binding> bindings);
 
+  /// What is kept of a backward pass; or else whether it has come before, and so is worth keeping.
+  std::pair<std::shared_ptr<const Fragment>, bool> look_up_pass(std::uint64_t hash);
+  void keep_pass(std::uint64_t hash, std::shared_ptr<const Fragment> fragment);
+
   /// Takes the parts of a call that has ended, and leaves the list empty.
   void note_call(std::vector<Part>& parts);
 
@@ -35,7 +41,8 @@ class Function {
 
  private:
   mutable std::mutex mutex_;
-  PlanCache cache_;
+  Repeats<Plan, 128> plans_;
+  Repeats<Fragment, 64> passes_;
   CaptureReport counts_;
   int64_t calls_without_plan_ = 0;
   std::vector<Part> last_call_;

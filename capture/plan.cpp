@@ -44,7 +44,8 @@ Draft choose_draft(const Record& record, int64_t budget_bytes, bool needs_all_at
 
 }  // namespace
 
-Plan::Plan(std::shared_ptr<const Record> record, int64_t budget_bytes) : record_(std::move(record)) {
+Plan::Plan(std::shared_ptr<const Record> record, int64_t budget_bytes)
+    : record_(std::move(record)) {
   PluginDevice& device = PluginDevice::of(record_->device());
   const bool takes_whole_plans = device.table().prepare_plan != nullptr;
   Draft draft = choose_draft(*record_, budget_bytes, takes_whole_plans);
@@ -52,8 +53,9 @@ Plan::Plan(std::shared_ptr<const Record> record, int64_t budget_bytes) : record_
   bind(draft.layout);
   add_stretches(draft.layout.blocks);
   if (nodes_.empty()) return;
-  whole_ = device.prepare(kr_plan{sizeof(kr_plan), steps_.data(), static_cast<int32_t>(steps_.size()),
-                                  static_cast<int32_t>(homes_.size())});
+  whole_ =
+      device.prepare(kr_plan{sizeof(kr_plan), steps_.data(), static_cast<int32_t>(steps_.size()),
+                             static_cast<int32_t>(homes_.size())});
 }
 
 void Plan::bind(const Layout& layout) {

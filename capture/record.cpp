@@ -85,9 +85,11 @@ int64_t eager_peak_bytes(const Record& record, Span<Binding> bindings) {
       const Record::Buffer& buffer = record.buffers[use->buffer];
       if (!buffer.is_new()) continue;
       bytes += allocated_size(buffer.bytes);
-      const std::size_t death = PendingWork::hint(*bindings[use->buffer].storage);
-      if (buffer.is_temporary())
-        freed_before[std::clamp(death, step + 1, record.steps.size())] += allocated_size(buffer.bytes);
+      Storage* storage = bindings[use->buffer].storage;
+      if (!buffer.is_temporary() || storage == nullptr) continue;
+      const std::size_t death = PendingWork::hint(*storage);
+      freed_before[std::clamp(death, step + 1, record.steps.size())] +=
+          allocated_size(buffer.bytes);
     }
     peak = std::max(peak, bytes + allocated_size(record.steps[step]->kernel.scratch_bytes()));
   }

@@ -49,8 +49,8 @@ std::string difference(const Record& record, const Record& earlier);
 
 /// Where one of a record's buffers is in this call.
 struct Binding {
-  Storage* storage;
-  int64_t origin;  ///< in bytes into the storage
+  Storage* storage;  ///< null for a temporary that no tensor ever had
+  int64_t origin;    ///< in bytes into the storage
 };
 
 /// What a record needs to run.

@@ -7,9 +7,6 @@
 namespace keyrail::capturing {
 namespace {
 
-/// Bounds the memory of a record and the time to plan it.
-constexpr std::size_t kMostSteps = 8192;
-
 /// Recorders are never destroyed, so those of ended threads serve new ones.
 class IdleRecorders {
  public:
@@ -115,7 +112,8 @@ inline Storage* Recorder::try_record(Route& route, const Call& call, const kr_sc
       continue;
     }
     const TensorImpl& tensor = call.args[position].tensor().impl();
-    if (!try_use(tensor, (written >> position & 1) != 0)) [[unlikely]] {
+    if (!try_use(*tensor.storage, tensor.offset * tensor.element_size,
+                 (written >> position & 1) != 0)) [[unlikely]] {
       record_.uses.resize(first_use);
       return tensor.storage.get();
     }
@@ -124,7 +122,7 @@ inline Storage* Recorder::try_record(Route& route, const Call& call, const kr_sc
   for (const Route::Output& output : route.outputs) {
     auto tensor = make_ref<TensorImpl>(output.geometry, output.numel, output.dtype, route.device);
     tensor->storage = make_output(route.device, output.bytes);
-    add_buffer(*tensor->storage, 0, output.bytes);
+    add_buffer(tensor->storage.get(), 0, output.bytes);
     call.results.push_back(TensorHandle(std::move(tensor)));
   }
   for (std::size_t i = 0; i < route.buffers.size(); ++i) {
@@ -138,9 +136,7 @@ inline Storage* Recorder::try_record(Route& route, const Call& call, const kr_sc
   return nullptr;
 }
 
-inline bool Recorder::try_use(const TensorImpl& tensor, bool is_written) {
-  Storage& storage = *tensor.storage;
-  const int64_t offset = tensor.offset * tensor.element_size;
+bool Recorder::try_use(Storage& storage, int64_t offset, bool is_written) {
   int buffer = find(storage);
   if (buffer < 0) buffer = enlist(storage, offset);
   if (buffer < 0) return false;
@@ -169,13 +165,13 @@ int Recorder::enlist(Storage& storage, int64_t origin) {
   const bool is_new = claim_unused(storage);
   if (!is_new && (storage.is_exposed() || has_writer(storage))) return -1;
   hold(storage);
-  return is_new ? add_buffer(storage, 0, storage.bytes()) : add_buffer(storage, origin, -1);
+  return is_new ? add_buffer(&storage, 0, storage.bytes()) : add_buffer(&storage, origin, -1);
 }
 
-inline int Recorder::add_buffer(Storage& storage, int64_t origin, int64_t new_bytes) {
+int Recorder::add_buffer(Storage* storage, int64_t origin, int64_t new_bytes) {
   const int buffer = static_cast<int>(bindings_.size());
-  hint(storage).store(buffer, std::memory_order_relaxed);
-  bindings_.push_back({&storage, origin});
+  if (storage != nullptr) hint(*storage).store(buffer, std::memory_order_relaxed);
+  bindings_.push_back({storage, origin});
   entries_.push_back({.is_written = new_bytes >= 0});
   record_.buffers.push_back({.bytes = new_bytes});
   return buffer;
@@ -210,11 +206,13 @@ void Recorder::finish(const char* cause) {
 void Recorder::run(const char* split, const Operator* culprit) {
   const std::unique_ptr<Recorder, void (*)(Recorder*)> at_the_end(
       this, [](Recorder* self) { self->clear(); });
+  ++interruptions;
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   complete_record();
   if (record_.steps.empty()) {  // what it had claimed for a call that it then could not record
     for (std::size_t i = 0; i < bindings_.size(); ++i) {
-      if (record_.buffers[i].is_new()) disclaim_unused(*bindings_[i].storage);
+      if (record_.buffers[i].is_new() && bindings_[i].storage != nullptr)
+        disclaim_unused(*bindings_[i].storage);
     }
     return;
   }
@@ -237,7 +235,8 @@ void Recorder::complete_record() {
   for (std::size_t i = 0; i < entries_.size(); ++i) {
     const Entry& entry = entries_[i];
     Record::Buffer& buffer = record_.buffers[i];
-    buffer.is_held = entry.is_written && has_tensors(*bindings_[i].storage);
+    const Storage* storage = bindings_[i].storage;
+    buffer.is_held = entry.is_written && storage != nullptr && has_tensors(*storage);
     if (entry.whole < 0 || !entries_[entry.whole].is_written) continue;
     buffer.whole = entry.whole;
     buffer.offset = bindings_[i].origin - bindings_[entry.whole].origin;
@@ -246,7 +245,7 @@ void Recorder::complete_record() {
 
 void Recorder::clear() noexcept {
   for (std::size_t i = 0; i < entries_.size(); ++i) {
-    if (entries_[i].whole < 0) release(*bindings_[i].storage);
+    if (entries_[i].whole < 0 && bindings_[i].storage != nullptr) release(*bindings_[i].storage);
   }
   record_.steps.clear();
   record_.uses.clear();

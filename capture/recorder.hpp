@@ -20,7 +20,15 @@ class Recorder final : public PendingWork, public Deferrer {
   /// A null `cause` is the function's end.
   void finish(const char* cause) override;
 
+  autograd::PassOutcome run_pass(const autograd::Signature& signature,
+                                 const std::function<autograd::PassOutcome()>& compute);
+
  private:
+  /// Bounds the memory of a record and the time to plan it.
+  static constexpr std::size_t kMostSteps = 8192;
+
+  struct Mark;
+
   /// Taken for every operator, and hardly ever wanted by another thread.
   class Lock {
    public:
@@ -44,11 +52,15 @@ class Recorder final : public PendingWork, public Deferrer {
   };
 
   Storage* try_record(Route& route, const Call& call, const kr_scalar* scalars);
-  bool try_use(const TensorImpl& tensor, bool is_written);
+  bool try_use(Storage& storage, int64_t offset, bool is_written);
   int find(Storage& storage) const;
   int enlist(Storage& storage, int64_t origin);
-  int add_buffer(Storage& storage, int64_t origin, int64_t new_bytes);
+  int add_buffer(Storage* storage, int64_t origin, int64_t new_bytes);
   int part_of(int whole, int64_t origin);
+
+  bool cut_out(const Mark& mark, const autograd::PassOutcome& outcome, Fragment& fragment) const;
+  bool try_append(const Fragment& fragment, const autograd::Signature& signature,
+                  autograd::PassOutcome& outcome);
 
   void run(const char* split, const Operator* culprit = nullptr);
   void complete_record();

@@ -13,7 +13,8 @@ class Plan::Run {
       : plan_(plan),
         bindings_(inputs.bindings),
         blocks_(plan.block_count_),
-        bases_(std::make_unique_for_overwrite<kr_buffer[]>(bindings_.size() + blocks_.size() + plan.homes_.size())),
+        bases_(std::make_unique_for_overwrite<kr_buffer[]>(bindings_.size() + blocks_.size() +
+                                                           plan.homes_.size())),
         buffers_(bases_.get() + bindings_.size() + blocks_.size()) {
     for (const int input : plan.inputs_) {
       bases_[input] = PendingWork::memory_of(*bindings_[input].storage);
@@ -59,7 +60,8 @@ class Plan::Run {
     try {
       for (; done < stretch.end_step; ++done) {
         const kr_plan_step& step = plan_.steps_[done];
-        plan_.kernels_[done]->launch(buffers_ + step.first_buffer, scalars_.data() + step.first_scalar,
+        plan_.kernels_[done]->launch(
+            buffers_ + step.first_buffer, scalars_.data() + step.first_scalar,
             step.scratch_buffer < 0 ? kr_buffer{} : buffers_[step.scratch_buffer]);
       }
     } catch (Error& error) {

@@ -21,6 +21,8 @@ Observers current_list() { return observers() != nullptr ? *observers() : Observ
 
 constinit std::atomic<const Observers*> current_observers = nullptr;
 
+bool has_observers() { return observers() != nullptr; }
+
 void Observer::attach() {
   const std::lock_guard lock(mutex);
   Observers list = current_list();

@@ -15,11 +15,13 @@ static_assert(kMaxBackends + 8 == static_cast<int>(Key::kCapture));
 constinit std::mutex registration_mutex;  // writers only
 constinit std::array<std::atomic<const Handler*>, kKeyCount> fallbacks{};
 constinit std::atomic<std::uint64_t> fallback_keys = 0;
+constinit std::atomic<std::uint64_t> registrations = 0;
 
 const Handler* exchange(std::atomic<const Handler*>& slot, std::atomic<std::uint64_t>& filled,
                         Key key, const Handler* handler) {
   const Handler* previous = slot.exchange(handler);
   filled = (handler != nullptr ? KeySet(filled) | key : KeySet(filled) - key).bits();
+  ++registrations;
   return previous;
 }
 
@@ -96,6 +98,8 @@ const Handler* Operator::exchange_handler(Key key, const Handler* handler) const
   if (table_ == nullptr) table_ = new Table();
   return exchange((*table_)[static_cast<int>(key)], handled_keys_, key, handler);
 }
+
+std::uint64_t registration_count() { return registrations; }
 
 const Handler* key_fallback(Key key) { return fallbacks[static_cast<int>(key)]; }
 

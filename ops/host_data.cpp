@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <keyrail/core/check.hpp>
 #include <keyrail/core/device_impl.hpp>
+#include <keyrail/core/pending_work.hpp>
 #include <keyrail/dispatcher/lowering.hpp>
 #include <keyrail/ops/functions.hpp>
 #include <keyrail/ops/host_data.hpp>
@@ -75,6 +76,7 @@ Tensor tensor(const void* data, int64_t count, DType source, DType dtype,
 
 Scalar Tensor::item() const {
   check(numel() == 1, "item: the shape {} has {} elements, not one", sizes(), numel());
+  if (PendingWork::current != nullptr) ++PendingWork::current->interruptions;
   return visit_dtype(dtype(), [&]<class T>(T) {
     std::conditional_t<std::is_same_v<T, bool>, unsigned char, T> element{};
     device().impl().download(&element, impl().buffer(), sizeof element);

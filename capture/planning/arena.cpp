@@ -161,7 +161,8 @@ Layout lay_out(const Record& record, Span<Node> nodes, Timing timing) {
   std::vector<int> heirs = inherit(nodes, lifetimes);
   std::vector<int> largest_first(lifetimes.size());
   std::iota(largest_first.begin(), largest_first.end(), 0);
-  std::ranges::stable_sort(largest_first, std::greater(), [&](int i) { return lifetimes[i].bytes; });
+  std::ranges::stable_sort(largest_first, std::greater(),
+                           [&](int i) { return lifetimes[i].bytes; });
 
   Layout layout;
   int next_base = static_cast<int>(record.buffers.size());
@@ -173,7 +174,8 @@ Layout lay_out(const Record& record, Span<Node> nodes, Timing timing) {
     const bool is_own_block = timing == Timing::kAsNeeded && bytes >= kLargeBytes;
     if (last == kForEver || is_own_block) {
       homes[i] = {last == kForEver ? i : next_base++};
-      layout.blocks.push_back({homes[i].base, bytes, timing == Timing::kAsNeeded ? first : 0, last});
+      layout.blocks.push_back(
+          {homes[i].base, bytes, timing == Timing::kAsNeeded ? first : 0, last});
     } else {
       homes[i] = bytes == 0 ? Home{i} : placement.place(lifetimes[i]);
     }

@@ -20,7 +20,7 @@ RandomProgram::RandomProgram(unsigned seed, Device device)
 
 double RandomProgram::scalar() {
   const double drawn = 0.013 + static_cast<double>(below(200) - 100) / 101;
-  return below(4) == 0 ? static_cast<double>(below(3)) : drawn + 0.037 * call_;
+  return below(4) == 0 ? static_cast<double>(below(3)) : drawn + 0.037 * call_ * (seed_ % 2);
 }
 
 Dims RandomProgram::shape() {

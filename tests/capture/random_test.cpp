@@ -9,7 +9,7 @@
 namespace keyrail::test {
 namespace {
 
-constexpr int kCalls = 5;
+constexpr int kCalls = 7;
 
 std::vector<double> values_of(const std::vector<Tensor>& tensors) {
   std::vector<double> values;

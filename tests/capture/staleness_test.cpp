@@ -240,6 +240,34 @@ TEST(Capture, TakesAnyCallable) {
   EXPECT_TENSOR(x, 1);
 }
 
+TEST(Capture, ABackwardPassFollowsItsScalarsAndChecks) {
+  const Tensor w = tensor({1.0, 2.0}).requires_grad_();
+  const Tensor data = arange(8, float32);
+  const auto f = capture([&](int64_t start, double factor, bool spoils) {
+    w.set_grad({});
+    const Tensor x = data.narrow(0, start, 2);
+    const Tensor loss = (w * x * factor).sum();
+    if (spoils) x.add_(0);
+    loss.backward();
+    return loss;
+  });
+  for (int call = 0; call < 12; ++call) {
+    const int start = call % 5;
+    const double factor = call < 8 ? 0.3 : 0.7;
+    const Tensor loss = f(start, factor, false);
+    EXPECT_TENSOR(w.grad(), {start * factor, (start + 1) * factor});
+    EXPECT_REFUSED(loss.backward(), "has freed the saved tensors");
+  }
+  EXPECT_REFUSED(f(0, 0.7, true), "changed in place");
+}
+
+TEST(Capture, ABackwardPassThatReadsValuesRunsEveryTime) {
+  const Tensor w = ones({3}).requires_grad_();
+  const auto f = capture([&](const Tensor& x) { return autograd::grad({(w * x).prod()}, {w})[0]; });
+  for (int call = 0; call < 4; ++call) EXPECT_TENSOR(f(tensor({1.0, 2.0, 3.0})), {6, 6, 6});
+  EXPECT_TENSOR(f(tensor({0.0, 2.0, 3.0})), {0, 0, 0});
+}
+
 TEST(Capture, HooksRunOnEveryCall) {
   const Tensor w = ones({2}).requires_grad_();
   std::vector<double> seen;

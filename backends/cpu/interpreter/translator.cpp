@@ -259,7 +259,10 @@ void Translator::add_step(int index) {
     return steps_->push_back(step);
   }
   const bool is_store = each.opcode == KR_OP_STORE;
-  chainer_.add({step, is_store ? KR_OP_CAST : each.opcode, index, {each.a, each.b, each.c},
+  chainer_.add({step,
+                is_store ? KR_OP_CAST : each.opcode,
+                index,
+                {each.a, each.b, each.c},
                 is_store || value.in_operand ? size() : value.last_use});
 }
 

@@ -38,22 +38,24 @@ struct Links<T, std::index_sequence<kV...>> {
   }
 
   template <class Function, Source... kSources>
-  [[gnu::flatten]] static void apply(const Link* link, const Cursor* cursors, int64_t at, int64_t left,
-                    Nth<T, kV>... block) {
+  [[gnu::flatten]] static void apply(const Link* link, const Cursor* cursors, int64_t at,
+                                     int64_t left, Nth<T, kV>... block) {
     [&]<std::size_t... kI>(std::index_sequence<kI...>) {
       const auto lanes = lanes_of(left);
       const std::array<const T*, sizeof...(kI)> in{address(link->places[kI], cursors)...};
       const auto result = [&](Vector<T> carried, int64_t vector) {
         return Function{}(kSources == Source::kCarried ? carried
-                          : kSources == Source::kUniform ? splat(*in[kI])
-                                                         : lanes.load(in[kI] + at + vector * kLanes<T>)...);
+                          : kSources == Source::kUniform
+                              ? splat(*in[kI])
+                              : lanes.load(in[kI] + at + vector * kLanes<T>)...);
       };
       code_of(link + 1)(link + 1, cursors, at, left, result(block, kV)...);
-    }(std::make_index_sequence<sizeof...(kSources)>());
+    }
+    (std::make_index_sequence<sizeof...(kSources)>());
   }
 
-  [[gnu::flatten]] static void store(const Link* link, const Cursor* cursors, int64_t at, int64_t left,
-                    Nth<T, kV>... block) {
+  [[gnu::flatten]] static void store(const Link* link, const Cursor* cursors, int64_t at,
+                                     int64_t left, Nth<T, kV>... block) {
     T* out = address(link->places[0], cursors) + at;
     (lanes_of(left).store(block, out + kV * kLanes<T>), ...);
     if (link->is_last) return;
@@ -87,8 +89,10 @@ Link applying(Sources sources) {
                    Links<T, Single>::template apply<Function, kKnown...>);
   } else {
     switch (sources[sizeof...(kKnown)]) {
-      case Source::kCarried: return applying<T, Function, kArity, kKnown..., Source::kCarried>(sources);
-      case Source::kUniform: return applying<T, Function, kArity, kKnown..., Source::kUniform>(sources);
+      case Source::kCarried:
+        return applying<T, Function, kArity, kKnown..., Source::kCarried>(sources);
+      case Source::kUniform:
+        return applying<T, Function, kArity, kKnown..., Source::kUniform>(sources);
       default: return applying<T, Function, kArity, kKnown..., Source::kTile>(sources);
     }
   }

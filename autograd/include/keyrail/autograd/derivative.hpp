@@ -27,6 +27,10 @@ struct Derivative {
   /// Otherwise only the first result has a gradient.
   bool has_all_results = false;
 
+  /// `backward` does nothing but call operators, and the same ones whenever what is saved has the
+  /// same shapes and arguments. Capture then need not run it again.
+  bool is_pure = false;
+
   // Set by add_backend_derivative.
   KeySet backend = {};
   const Derivative* next = nullptr;

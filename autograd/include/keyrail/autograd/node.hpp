@@ -8,6 +8,7 @@
 namespace keyrail::autograd {
 
 class Node;
+class Signature;
 
 /// Where a tensor's gradient goes: one output of the node that made it. Null if it needs none.
 struct Edge {
@@ -40,6 +41,13 @@ class Node : public History {
   virtual bool is_leaf() const { return false; }
   virtual void apply(const Step& step) = 0;
   virtual void release_saved() {}
+
+  /// Adds all that decides which operators `apply` calls, but for the edges and outputs. False if
+  /// that cannot be told.
+  virtual bool sign(Signature& /*signature*/) const { return false; }
+
+  /// For a leaf: whether its gradient costs no memory to speak of until it is applied.
+  virtual bool can_wait() { return false; }
 
   /// Frees a chain of any length without recursion.
   void destroy() noexcept final;

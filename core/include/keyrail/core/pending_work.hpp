@@ -22,6 +22,9 @@ class PendingWork {
   /// Runs the work. `cause` says why, and is a literal.
   virtual void finish(const char* cause) = 0;
 
+  /// Counts the times that it has run, or that its thread has read a value.
+  std::atomic<std::uint64_t> interruptions = 0;
+
   // The rest is for the work's own use, on storages that it holds or is about to.
 
   /// A reserved storage that this work holds and writes.

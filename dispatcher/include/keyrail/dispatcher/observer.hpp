@@ -33,6 +33,8 @@ std::string to_string(const Stage& stage);
 /// "mode", "autograd", "backend", ...
 std::string_view to_string(Key key);
 
+bool has_observers();
+
 /// While it lives, it is told of every stage on every thread, decompositions included. Stages nest.
 /// It must not call operators, and must outlive the calls that other threads have under way.
 class Observer {

@@ -95,6 +95,9 @@ class Operator {
 const Handler* key_fallback(Key key);
 const Handler* exchange_key_fallback(Key key, const Handler* handler);
 
+/// Changes whenever any handler does.
+std::uint64_t registration_count();
+
 /// Calls `visit(position)` for each set bit of `mask`, from the lowest.
 void for_each_bit(std::uint32_t mask, auto visit) {
   for (; mask != 0; mask &= mask - 1) visit(std::countr_zero(mask));
