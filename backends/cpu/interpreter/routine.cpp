@@ -14,6 +14,10 @@ constexpr int64_t kLongRow = 256;               // repays the cost of starting e
 constexpr int64_t kTransposedRows = 16;         // a cache line of floats
 constexpr int64_t kMostRows = 128;              // bounds the running sum down a column
 
+// Below either of these, fetching ahead loses.
+constexpr int64_t kBeyondCache = 8 << 20;  // bytes of one operand
+constexpr std::size_t kStepsThatHideMemory = 3;
+
 void shape_tiles(Tiling& tiling, int64_t elements) {
   const int slots = static_cast<int>(tiling.across.strides.size());
   bool transposed = false;
@@ -54,7 +58,39 @@ Routine::Routine(const Program& program, const Space& space)
   for (int64_t elements = kLargestTile;; elements /= 2) {
     shape_tiles(tiling_, elements);
     const int64_t tile_bytes = Translator(program, space, *this).translate();
-    if (tile_bytes <= kRegisterBudget || elements == kSmallestTile) return;
+    if (tile_bytes <= kRegisterBudget || elements == kSmallestTile) break;
+  }
+  if (steps_.size() >= kStepsThatHideMemory) find_streams(space);
+}
+
+void Routine::find_streams(const Space& space) {
+  int64_t widest = 0;
+  for (int slot = 0; slot < operand_count_; ++slot) {
+    const Operand& operand = space.operands[slot];
+    const int64_t stride = tiling_.across.strides[slot];
+    const bool is_one_run =
+        tiling_.rows == 1 ? stride == 1 || stride == 2 : tiling_.is_contiguous(slot);
+    if (operand.role == KR_ROLE_INDEX || !is_one_run) continue;
+    const int64_t spacing = stride * sdk::size_of(operand.dtype);
+    const int64_t bytes = tiling_.rows * tiling_.columns * spacing;
+    streams_.push_back({slot, bytes, round_up(divide_up(bytes, std::ssize(steps_)), kCacheLine)});
+    widest = std::max(widest, spacing);
+  }
+  if (widest * space.numel() < kBeyondCache) streams_.clear();
+}
+
+// Only a few steps touch memory, which would lie idle during the others.
+void Routine::run_fetching_ahead(const Frame& frame) const {
+  int64_t done = 0;
+  for (const Step& step : steps_) {
+    for (const Stream& stream : streams_) {
+      const Cursor next_tile = frame.cursors[stream.slot] + stream.tile_bytes;
+      const int64_t end = std::min((done + 1) * stream.bytes_per_step, stream.tile_bytes);
+      for (int64_t at = done * stream.bytes_per_step; at < end; at += kCacheLine)
+        __builtin_prefetch(pointer_at<void>(next_tile + at), 0, 2);
+    }
+    step.run(step, frame);
+    ++done;
   }
 }
 

@@ -90,15 +90,27 @@ class Routine {
     frame.rows = rows;
     frame.columns = columns;
     frame.count = rows * columns;
+    if (!streams_.empty()) return run_fetching_ahead(frame);
     for (const Step& step : steps_) step.run(step, frame);
   }
 
  private:
   friend class Translator;
 
+  /// An operand whose tiles follow one another in memory.
+  struct Stream {
+    int slot;
+    int64_t tile_bytes;
+    int64_t bytes_per_step;
+  };
+
+  void find_streams(const Space& space);
+  void run_fetching_ahead(const Frame& frame) const;
+
   std::vector<Step> uniform_steps_;
   std::vector<Step> steps_;
   std::vector<int> index_slots_;
+  std::vector<Stream> streams_;
   int64_t register_bytes_ = 0;
   int operand_count_;
   int64_t cost_ = 0;
