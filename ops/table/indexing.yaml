@@ -18,7 +18,7 @@
     - {self: [3, 4], dim: 1, index: {shape: [2, 2], values: [3, 0, 1, 3]}, src: [3, 3]}
 
 - op: scatter.src(Tensor self, int dim, Tensor index, Tensor src) -> Tensor
-  composite: self.clone().scatter_(dim, index, src)
+  composite: _contiguous_copy(self).scatter_(dim, index, src)
   variants: [out]
   samples: *distinct_places
 
@@ -27,7 +27,7 @@
   samples: &one_value [{self: [4, 2], dim: 0, index: {shape: [3, 2], below: 4}, value: 7}]
 
 - op: scatter.value(Tensor self, int dim, Tensor index, Scalar value) -> Tensor
-  composite: self.clone().scatter_(dim, index, value)
+  composite: _contiguous_copy(self).scatter_(dim, index, value)
   variants: [out]
   samples: *one_value
 
@@ -42,7 +42,7 @@
     - {self: [2, 3], dim: -1, index: {shape: [1, 5], below: 3}, src: [2, 6]}
 
 - op: scatter_add(Tensor self, int dim, Tensor index, Tensor src) -> Tensor
-  composite: self.clone().scatter_add_(dim, index, src)
+  composite: _contiguous_copy(self).scatter_add_(dim, index, src)
   variants: [out]
   samples: *colliding_places
 
@@ -61,7 +61,7 @@
     - {self: [4], dim: 0, index: {shape: [5], below: 4}, src: {shape: [6], contiguous: true}, reduce: amin, include_self: false}
 
 - op: scatter_reduce.two(Tensor self, int dim, Tensor index, Tensor src, str reduce, *, bool include_self=True) -> Tensor
-  composite: self.clone().scatter_reduce_(dim, index, src, reduce, include_self)
+  composite: _contiguous_copy(self).scatter_reduce_(dim, index, src, reduce, include_self)
   variants: [out]
   samples: *reductions
 
@@ -95,7 +95,7 @@
   samples: &rows [{self: [3, 4], dim: 0, index: {shape: [5], below: 3}, source: [5, 4], alpha: 2}]
 
 - op: index_add(Tensor self, int dim, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor
-  composite: self.clone().index_add_(dim, index, source, alpha)
+  composite: _contiguous_copy(self).index_add_(dim, index, source, alpha)
   variants: [out]
   samples: *rows
   bench: {self: [4096, 256], dim: 0, index: {shape: [4096], below: 4096}, source: [4096, 256]}
@@ -107,7 +107,7 @@
     - {self: [], dim: 0, index: {shape: [1], below: 1}, source: [1]}
 
 - op: index_copy(Tensor self, int dim, Tensor index, Tensor source) -> Tensor
-  composite: self.clone().index_copy_(dim, index, source)
+  composite: _contiguous_copy(self).index_copy_(dim, index, source)
   variants: [out]
   samples: *distinct_rows
 
