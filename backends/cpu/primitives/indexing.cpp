@@ -141,10 +141,11 @@ Space merged(Space space) {
 
 /// Makes lines of a dimension along which the source or the index is contiguous, if the last is not
 /// one. Dimensions in which positions can collide must keep their order.
-Space along_memory(Space space) {
+Space along_memory(Space space, int64_t step) {
   const auto may_collide = [](const Dimension& dim) { return dim.strides[kOutput] == 0; };
-  const auto gaps = [](const Dimension& dim) {
-    return std::ranges::count_if(dim.strides, [](int64_t stride) { return stride > 1; });
+  const auto gaps = [step](const Dimension& dim) {
+    return std::ranges::count_if(dim.strides, [](int64_t stride) { return stride > 1; }) +
+           (step > 1 && dim.strides[kIndex] != 0 ? 1 : 0);
   };
   auto best = space.dims.end() - 1;
   for (auto dim = best; dim-- != space.dims.begin();) {
@@ -168,7 +169,8 @@ sdk::KernelPtr prepare_scatter(const kr_primitive& primitive) {
   const LineLoop loop = visit_combiner(
       primitive.operands[kSource].dtype, primitive.combiner,
       []<class T, kr_combiner kCombiner>() -> LineLoop { return scatter_line<T, kCombiner>; });
-  return std::make_unique<IndexKernel>(primitive, along_memory(merged(Space::of(primitive))), loop);
+  return std::make_unique<IndexKernel>(
+      primitive, along_memory(merged(Space::of(primitive)), primitive.step), loop);
 }
 
 }  // namespace keyrail::cpu
