@@ -26,6 +26,7 @@ Tensor with_kept_dims(const Tensor& reduced, IntList sizes, IntList dims, bool k
 
 /// Element i becomes element i + `distance`; `fill` takes the places that fall empty.
 Tensor shifted(const Tensor& x, int64_t dim, int64_t distance, Scalar fill) {
+  if (x.numel() == 0) return x;
   return constant_pad_nd(x.transpose(dim, -1), {distance, -distance}, fill).transpose(dim, -1);
 }
 

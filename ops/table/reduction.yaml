@@ -268,7 +268,7 @@
 - op: cumprod(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor
   composite: _cumprod(self.to(accumulation_dtype(self, dtype)), dim)
   variants: [in_place, out]
-  samples: [{self: [2, 5, 2], dim: 1}, {self: [], dim: 0}]
+  samples: [{self: [2, 5, 2], dim: 1}, {self: [], dim: 0}, {self: [0], dim: 0}]
 
 - op: sort(Tensor self, int dim=-1, bool descending=False) -> (Tensor values, Tensor indices)
   lower: lower_sort
