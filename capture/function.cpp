@@ -10,7 +10,7 @@ namespace keyrail::capturing {
 namespace {
 
 constexpr int64_t kPatience = 32;  ///< calls without a plan, after which
-constexpr int64_t kSample = 5;     ///< only one in so many is recorded
+constexpr int64_t kSample = 13;    ///< only one in so many is recorded
 
 CaptureReport::Part describe(const Part& part) {
   const Record& record = *part.record;
@@ -45,11 +45,16 @@ Part Function::look_up(const Record& record, Span<Binding> bindings) {
   const bool is_hit = plan != nullptr;
   ++(is_hit ? counts_.hits : counts_.misses);
   auto kept = is_hit ? plan->record() : std::make_shared<const Record>(record);
-  const auto eager_peak = [&] { return eager_peak_bytes(record, bindings); };
+  // The first sight tells best what eager needs, as no backward pass is cached yet. But while
+  // nothing repeats, that is not worth finding out.
+  const auto eager_peak = [&] {
+    return calls_without_plan_ <= kPatience ? eager_peak_bytes(record, bindings) : -1;
+  };
   if (const auto budget_bytes = is_hit ? std::nullopt : plans_.miss(hash, eager_peak)) {
     lock.unlock();
     const auto start = std::chrono::steady_clock::now();
-    plan = std::make_shared<const Plan>(kept, *budget_bytes);
+    plan = std::make_shared<const Plan>(
+        kept, *budget_bytes >= 0 ? *budget_bytes : eager_peak_bytes(record, bindings));
     const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
     lock.lock();
     counts_.planning_seconds += time.count();

@@ -13,7 +13,7 @@ namespace {
 constexpr int kReaches[] = {96, 6, 1};
 
 /// Less memory than this is not worth giving up fusions for.
-constexpr int64_t kSlackBytes = 128 << 10;
+constexpr int64_t kSlackBytes = 16 << 10;
 
 struct Draft {
   std::vector<Node> nodes;

@@ -71,31 +71,6 @@ std::string difference(const Record& record, const Record& earlier) {
                         : "other results are still held";
 }
 
-int64_t eager_peak_bytes(const Record& record, Span<Binding> bindings) {
-  std::vector<int64_t> freed_before(record.steps.size() + 1);
-  std::vector<bool> is_counted(record.buffers.size());
-  int64_t bytes = 0;
-  int64_t peak = 0;
-  const Record::Use* use = record.uses.data();
-  for (std::size_t step = 0; step < record.steps.size(); ++step) {
-    bytes -= freed_before[step];
-    for (const Record::Use* end = use + record.steps[step]->buffers.size(); use != end; ++use) {
-      if (use->buffer < 0 || is_counted[use->buffer]) continue;
-      is_counted[use->buffer] = true;
-      const Record::Buffer& buffer = record.buffers[use->buffer];
-      if (!buffer.is_new()) continue;
-      bytes += allocated_size(buffer.bytes);
-      Storage* storage = bindings[use->buffer].storage;
-      if (!buffer.is_temporary() || storage == nullptr) continue;
-      const std::size_t death = PendingWork::hint(*storage);
-      freed_before[std::clamp(death, step + 1, record.steps.size())] +=
-          allocated_size(buffer.bytes);
-    }
-    peak = std::max(peak, bytes + allocated_size(record.steps[step]->kernel.scratch_bytes()));
-  }
-  return peak;
-}
-
 void spoil_unfinished(const Record& record, Span<Binding> bindings, Span<int> last_write,
                       int done) {
   for (std::size_t i = 0; i < record.buffers.size(); ++i) {

@@ -10,7 +10,6 @@
 namespace keyrail {
 namespace {
 
-constexpr int64_t kLargestSmall = 64 << 10;
 constexpr int64_t kLargestRequest = int64_t{1} << 60;
 constexpr int64_t kMostSpareBytes = 8 << 20;  // per thread and device
 

@@ -14,7 +14,7 @@ add_custom_command(
   OUTPUT generated/stamp
   BYPRODUCTS
     ${generated_operators} ${generated_derivatives} generated/registration.cpp
-    generated/definitions.hpp generated/formulas.hpp generated/samples.inc
+    generated/definitions.hpp generated/formulas.hpp generated/reference.md generated/samples.inc
     include/keyrail/ops/functions.hpp include/keyrail/ops/methods.inc
     include/keyrail/ops/operators.hpp
   COMMAND keyrail-codegen ${PROJECT_BINARY_DIR} ${tables}
@@ -23,6 +23,9 @@ add_custom_command(
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
   COMMENT "Generating the operators")
 add_custom_target(keyrail_generated DEPENDS generated/stamp)
+
+add_custom_target(keyrail_reference_page DEPENDS keyrail_generated
+  COMMAND ${CMAKE_COMMAND} -E copy generated/reference.md ${PROJECT_SOURCE_DIR}/docs/operator-reference.md)
 
 keyrail_add_layer(ops
   SOURCES

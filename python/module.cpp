@@ -2,6 +2,7 @@
 
 NB_MODULE(_native, module) {
   using namespace keyrail::python;
+  nb::set_leak_warnings(false);  // Python need not free what is still alive at exit
   bind_errors(module);
   bind_settings(module);
   nb::class_<keyrail::Tensor> tensor = bind_tensor(module);

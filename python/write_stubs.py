@@ -3,9 +3,8 @@
 import sys
 from pathlib import Path
 
-from nanobind.stubgen import StubGen
-
 from keyrail import _native
+from nanobind.stubgen import StubGen
 
 # An operator's overloads may overlap, and its comparisons give tensors where Python's give bools.
 HEADER = """# mypy: ignore-errors

@@ -39,11 +39,25 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
+# install_python FOLDER REQUIREMENTS: makes sure of a virtual environment with those packages.
+install_python() {
+  install_packages python3-venv python3-dev
+  [[ -x $1/bin/pip ]] || python3 -m venv "$1"
+  "$1/bin/pip" install --quiet --disable-pip-version-check -r "$2"
+}
+
+configure_options=()
+
+# Makes `build` include the Python module.
+enable_python() {
+  install_python "$root/.venv" "$root/scripts/requirements.txt"
+  configure_options+=(-DKEYRAIL_PYTHON=ON "-DPython_EXECUTABLE=$root/.venv/bin/python")
+}
+
 # Builds the given targets, or everything, into build/.
 build() {
   install_packages "${build_packages[@]}"
-  local generator=()
-  [[ -f $root/build/CMakeCache.txt ]] || generator=(-G Ninja)
-  cmake -S "$root" -B "$root/build" "${generator[@]}" -DKEYRAIL_DEVELOPER=ON --log-level=WARNING
+  [[ -f $root/build/CMakeCache.txt ]] || configure_options+=(-G Ninja)
+  cmake -S "$root" -B "$root/build" "${configure_options[@]}" -DKEYRAIL_DEVELOPER=ON --log-level=WARNING
   cmake --build "$root/build" --parallel "$(nproc)" --target "${@:-all}"
 }

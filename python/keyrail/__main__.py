@@ -7,7 +7,7 @@ from pathlib import Path
 
 def main() -> None:
     command = Path(__file__).parent / "bin" / "keyrail"
-    os.execv(command, [command, *sys.argv[1:]])
+    os.execv(command, ["keyrail", *sys.argv[1:]])
 
 
 if __name__ == "__main__":

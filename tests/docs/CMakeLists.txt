@@ -32,3 +32,7 @@ file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOUR
 foreach(page IN LISTS pages)
   add_programs_of(${page})
 endforeach()
+
+# If this fails, build the target keyrail_reference_page.
+add_test(NAME Docs.TheOperatorReferenceIsCurrent COMMAND ${CMAKE_COMMAND} -E compare_files
+  ${PROJECT_BINARY_DIR}/ops/generated/reference.md ${PROJECT_SOURCE_DIR}/docs/operator-reference.md)

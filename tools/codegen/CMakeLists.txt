@@ -7,7 +7,7 @@ endif()
 
 # It runs before the library exists, so it compiles the few parts that they share for itself.
 add_executable(keyrail-codegen
-  emit_api.cpp emit_derivatives.cpp emit_operators.cpp emit_samples.cpp entry.cpp expand.cpp
+  emit_api.cpp emit_derivatives.cpp emit_operators.cpp emit_reference.cpp emit_samples.cpp entry.cpp expand.cpp
   main.cpp text.cpp validate.cpp
   ../../core/dims.cpp ../../core/error.cpp ../../core/suggest.cpp ../../dispatcher/schema.cpp)
 target_include_directories(keyrail-codegen PRIVATE ../../core/include ../../dispatcher/include)

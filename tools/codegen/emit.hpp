@@ -27,4 +27,7 @@ void emit_derivatives(const std::vector<Entry>& entries, Files& files);
 /// What tests need to know of each declared operator, as YAML in a C++ string.
 void emit_samples(const std::vector<Entry>& entries, Files& files);
 
+/// docs/operator-reference.md
+std::string reference_page(const std::vector<Entry>& entries);
+
 }  // namespace keyrail::codegen

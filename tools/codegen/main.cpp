@@ -38,6 +38,8 @@ int main(int argc, char** argv) try {
     write_if_changed(std::filesystem::path(argv[1]) / path,
                      "// Generated from ops/table.\n" + text);
   }
+  write_if_changed(std::filesystem::path(argv[1]) / "ops/generated/reference.md",
+                   reference_page(entries));
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

@@ -96,6 +96,9 @@ class Storage : public Counted, public Pooled {
   Storage* next_spare_ = nullptr;
 };
 
+/// A thread keeps freed storages up to this size at hand, for others that take as much.
+inline constexpr std::int64_t kLargestSmall = 64 << 10;
+
 /// What the caching allocator takes for a storage of this size.
 std::int64_t allocated_size(std::int64_t bytes);
 
