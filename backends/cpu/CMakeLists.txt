@@ -19,9 +19,12 @@ keyrail_add_plugin(cpu
   operators/blend.cpp
   operators/convolution.cpp
   operators/flip.cpp
+  operators/group_norm.cpp
   operators/layer_norm.cpp
   operators/nonzero.cpp
   operators/onednn_convolution.cpp
+  operators/padding.cpp
+  operators/pairwise_distance.cpp
   operators/pooling.cpp
   operators/search.cpp
   operators/shuffle.cpp
@@ -56,6 +59,7 @@ function(keyrail_cpu_add_isa isa)
     simd/fold.cpp
     simd/multiply.cpp
     simd/normalization.cpp
+    simd/pairwise_distance.cpp
     simd/pooling.cpp
     simd/scalar_steps.cpp
     simd/table.cpp

@@ -46,11 +46,14 @@ struct Isa {
   void (*softmax_gradient)(const SoftmaxJob& job);
   void (*layer_norm)(const LayerNormJob& job);
   void (*layer_norm_gradient)(const LayerNormGradientJob& job);
+  void (*group_norm)(const LayerNormJob& group);  ///< whose rows are its channels
   void (*column_moments)(const MomentsJob& job);
   void (*rescale_columns)(const RescaleJob& job);
   void (*max_pool)(const MaxPoolJob& job);
   void (*blend)(const BlendJob& job);
   void (*blend_products)(const BlendJob& job);
+  void (*distances_after)(const PairsJob& job, int64_t row);
+  void (*pull_on)(const PairsJob& job, int64_t row, float* weights, float* output);
   void (*attend)(const AttentionJob& job, int64_t first_query);
   void (*attention_gradient)(const AttentionJob& job);
   const WinogradTransforms* winograd;

@@ -110,6 +110,17 @@ struct BlendJob {
   float* room = nullptr;  // if not null, for kMostLanes slices of both, whose width is 1
 };
 
+/// Points whose coordinates lie column by column, and their distances in a norm of that `power`.
+struct PairsJob {
+  /// Where a point's pairs with the later ones begin in the list of all pairs.
+  int64_t first_pair_of(int64_t row) const { return (2 * points.count - 1 - row) * row / 2; }
+
+  Rows points;
+  float power;
+  const float* columns;
+  float* distances;  // backward: from one point to each
+};
+
 /// A run of 2 x 2 tiles of a convolution's output, counted through images, rows and columns, and
 /// their 16 matrices in Winograd's domain: a row per tile, a column per channel.
 struct TilesJob {

@@ -18,9 +18,15 @@ Tensor distances_by_product(const Tensor& a, const Tensor& b) {
                                 cat({b, ones_like(squares_b), squares_b}, -1).transpose(-1, -2)));
 }
 
-Tensor pair_numbers(int64_t rows, Device device) {
-  const Tensor numbers = arange(rows, int64, device);
-  return _pair_number(numbers.unsqueeze(1), numbers, rows).flatten();
+int64_t pair_count(const TensorHandle& points) {
+  check(points.dim() == 2, "takes a matrix, not the shape {}", points.sizes());
+  check_floating(points);
+  return element_count({points.size(0), std::max<int64_t>(points.size(0) - 1, 0)}) / 2;
+}
+
+Tensor pair_numbers(const Tensor& points) {
+  const Tensor rows = arange(points.size(0), int64, points.device());
+  return _pair_number(rows.unsqueeze(1), rows, points.size(0)).flatten();
 }
 
 }  // namespace
@@ -38,25 +44,40 @@ Tensor compose_cdist(const Tensor& x1, const Tensor& x2, double p,
   const bool is_large = x1.size(-2) > kFewRows || x2.size(-2) > kFewRows;
   if (p == 2 && (mode == kProduct || (mode == kProductIfLarge && is_large)))
     return distances_by_product(widen(x1), widen(x2)).to(x1.dtype());
-  return _distance(widen(x1).unsqueeze(-2), widen(x2).unsqueeze(-3), p).squeeze(-1).to(x1.dtype());
+  return _distance(widen(x1).contiguous().unsqueeze(-2), widen(x2).contiguous().unsqueeze(-3), p)
+      .squeeze(-1)
+      .to(x1.dtype());
 }
 
-Tensor compose_spread_pairs(const Tensor& self, int64_t rows) {
-  return constant_pad_nd(self, {0, 1})
-      .gather(0, pair_numbers(rows, self.device()))
-      .view({rows, rows, 1});
+void shape_of_pairwise_distance(Lowering& lowering, const Place& self, double p) {
+  check_power(p);
+  lowering.add_output(pair_count(self), self.dtype());
+}
+
+void shape_of_pairwise_distance_backward(Lowering& lowering, const Place& grad_output,
+                                         const Place& self, const Place& distances, double p) {
+  check_power(p);
+  check_tensor(grad_output, "grad_output", pair_count(self), self.dtype());
+  check_tensor(distances, "distances", pair_count(self), self.dtype());
+  lowering.add_output(self.sizes(), self.dtype());
 }
 
 Tensor compose_pairwise_distance(const Tensor& self, double p) {
-  check(self.dim() == 2, "takes a matrix, not the shape {}", self.sizes());
-  check_floating(self);
-  check_power(p);
-  const int64_t rows = self.size(0);
-  const int64_t pairs = element_count({rows, std::max<int64_t>(rows - 1, 0)}) / 2;
+  const int64_t pairs = pair_count(self);
   return empty(pairs + 1, self.dtype(), self.device())
-      .scatter_(0, pair_numbers(rows, self.device()),
-                _distance(self.unsqueeze(1), self, p).flatten())
+      .scatter_(0, pair_numbers(self), _distance(self.unsqueeze(1), self, p).flatten())
       .narrow(0, 0, pairs);
+}
+
+Tensor compose_pairwise_distance_backward(const Tensor& grad_output, const Tensor& self,
+                                          const Tensor& distances, double p) {
+  const Tensor numbers = pair_numbers(self);
+  const auto as_square = [&](const Tensor& values) {
+    return constant_pad_nd(values, {0, 1}).gather(0, numbers).view({self.size(0), self.size(0), 1});
+  };
+  return _distance_pull(self.unsqueeze(1), self, as_square(distances), as_square(grad_output), p,
+                        -2)
+      .squeeze(1);
 }
 
 }  // namespace keyrail

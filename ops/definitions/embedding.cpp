@@ -59,7 +59,8 @@ Tensor compose_embedding_backward(const Tensor& grad_output, const Tensor& indic
                                   bool scale_grad_by_freq) {
   check_floating(grad_output);
   const Tensor rows = indices.flatten();
-  const Tensor grads = widen(grad_output).reshape({rows.numel(), grad_output.size(-1)});
+  const Tensor grads =
+      widen(grad_output).reshape({rows.numel(), grad_output.size(-1)}).contiguous();
   const auto totals = [&](const Tensor& values) {
     return values.new_zeros({num_weights, values.size(1)}).index_add_(0, rows, values);
   };

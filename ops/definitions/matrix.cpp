@@ -28,7 +28,10 @@ class Product {
     pin(right, b, {0, b.strides.back(), *(b.strides.end() - 2)});
   }
 
-  IntList sizes() const { return sizes_; }
+  /// With a vector as the right factor, the result and the addend have no dimension for N.
+  void drop_column() { dropped_ = 1; }
+
+  IntList sizes() const { return IntList(sizes_).drop_last(dropped_); }
 
   Value total() {
     return depth_ > 0 ? builder_.accumulator(0, builder_.type())
@@ -54,7 +57,8 @@ class Product {
 
  private:
   Dims strides_of(const Place& place) const {
-    Dims strides = broadcast_strides(place.sizes(), place.strides(), sizes_);
+    Dims strides = broadcast_strides(place.sizes(), place.strides(), sizes());
+    strides.resize(sizes_.size(), 0);
     if (depth_ > 0) strides.push_back(0);
     return strides;
   }
@@ -64,6 +68,7 @@ class Product {
   program::Builder builder_;
   int64_t depth_;
   Dims sizes_;
+  std::size_t dropped_ = 0;
 };
 
 void check_ranks(const Place& left, const Place& right, std::optional<int64_t> rank) {
@@ -98,23 +103,22 @@ void lower_linear(Lowering& lowering, const Place& input, const Place& weight, c
   check(input.dim() >= 1 && (weight.dim() == 1 || weight.dim() == 2) &&
             input.size(-1) == weight.size(-1),
         "an input of shape {} does not fit a weight of shape {}", input.sizes(), weight.sizes());
-  if (weight.dim() == 1) {  // decomposes
-    lowering.add_output(input.sizes().drop_last(1), input.dtype());
-    return;
-  }
   Geometry rows = input.impl();
   if (input.dim() == 1) rows = {{1, input.size(0)}, {0, input.stride(0)}};
+  const bool is_vector = weight.dim() == 1;
   Product product(lowering, input, rows, weight,
-                  {{weight.size(1), weight.size(0)}, {weight.stride(1), weight.stride(0)}});
+                  {{weight.size(-1), is_vector ? 1 : weight.size(0)},
+                   {weight.stride(-1), is_vector ? 0 : weight.stride(0)}});
+  if (is_vector) product.drop_column();
   product.store(bias.defined() ? product.total() + product.load(bias) : product.total(),
-                product.sizes().last(input.dim()));
+                product.sizes().last(input.dim() - (is_vector ? 1 : 0)));
 }
 
 Tensor compose_matmul(const Tensor& self, const Tensor& other) {
   if (self.dim() == 2 && other.dim() == 2) return mm(self, other);
   check(self.dim() > 0 && other.dim() > 0 && self.size(-1) == other.size(other.dim() > 1 ? -2 : 0),
         "cannot multiply the shapes {} and {}", self.sizes(), other.sizes());
-  if (other.dim() == 1) return linear(self, other.unsqueeze(0)).squeeze(-1);
+  if (other.dim() == 1) return linear(self, other);
   if (other.dim() == 2) return linear(self, other.t());  // its gradient needs no sum over a batch
   if (self.dim() == 1) return _broadcast_matmul(self.unsqueeze(0), other).squeeze(-2);
   return _broadcast_matmul(self, other);

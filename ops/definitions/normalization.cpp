@@ -30,6 +30,34 @@ Tensor weighted(const Norm& norm, const Tensor& x, const Tensor& weight) {
   return weight.defined() ? x * weight.view(norm.features) : x;
 }
 
+/// The shape in which neither statistics nor parameters vary: in an image, a channel of a sample.
+Dims cell_sizes(const Norm& norm) { return broadcast_sizes(norm.statistics, norm.features); }
+
+/// Whether each statistic spans several cells, of more than one element. Then all passes over the
+/// input go by cells, so that its dimensions merge in any layout.
+bool goes_by_cells(const Norm& norm, const Tensor& input) {
+  const int64_t cells = element_count(cell_sizes(norm));
+  return cells > element_count(norm.statistics) && cells < input.numel();
+}
+
+Tensor per_cell(const Norm& norm, const Tensor& input, const Tensor& values) {
+  return goes_by_cells(norm, input) ? values.expand(cell_sizes(norm)).contiguous() : values;
+}
+
+/// The mean and the variance, in the shape `sizes`.
+Pair moments_of(const Tensor& x, IntList sizes) {
+  const Dims over = unit_dims(sizes);
+  const Tensor mean = x.numel() > 0 ? x.mean(over, true, widened(x.dtype()))
+                                    : x.new_zeros(sizes, widened(x.dtype()));
+  return {mean, _mean_square_deviation(x, mean, over, true, 0)};
+}
+
+Pair moments_by_cells(const Norm& norm, const Tensor& input) {
+  const auto [means, variances] = moments_of(input, cell_sizes(norm));
+  const auto [mean, between] = moments_of(means, norm.statistics);
+  return {mean, between + variances.mean(unit_dims(norm.statistics), true)};
+}
+
 DType parameter_dtype(const TensorHandle& input, const TensorHandle& weight) {
   return weight.defined() ? weight.dtype() : input.dtype();
 }
@@ -84,15 +112,15 @@ void shape_of_norm_backward(Lowering& lowering, const Norm& norm, const Place& g
 Tensor apply_norm(const Norm& norm, const Tensor& input, const Tensor& mean, const Tensor& rstd,
                   const Tensor& weight, const Tensor& bias) {
   const Tensor shift = bias.defined() ? bias.view(norm.features) : rstd.new_zeros({});
-  return _shift_and_scale(input, mean, weighted(norm, rstd, weight), shift).to(input.dtype());
+  const auto spread = [&](const Tensor& values) { return per_cell(norm, input, values); };
+  return _shift_and_scale(input, spread(mean), spread(weighted(norm, rstd, weight)), spread(shift))
+      .to(input.dtype());
 }
 
 Triple normalize(const Norm& norm, const Tensor& input, const Tensor& weight, const Tensor& bias,
                  double eps) {
-  const Dims over = unit_dims(norm.statistics);
-  const Tensor mean = input.numel() > 0 ? input.mean(over, true, widened(input.dtype()))
-                                        : input.new_zeros(norm.statistics, widened(input.dtype()));
-  const Tensor variance = _mean_square_deviation(input, mean, over, true, 0);
+  const auto [mean, variance] = goes_by_cells(norm, input) ? moments_by_cells(norm, input)
+                                                           : moments_of(input, norm.statistics);
   const Tensor rstd = (variance + eps).rsqrt();
   return {apply_norm(norm, input, mean, rstd, weight, bias), mean.view(norm.reported_sizes),
           (norm.reports_variance ? variance : rstd).view(norm.reported_sizes)};
@@ -103,10 +131,11 @@ Triple normalize(const Norm& norm, const Tensor& input, const Tensor& weight, co
 Triple norm_gradients(const Norm& norm, const Tensor& grad_output, const Tensor& input,
                       const Tensor& weight, const Tensor& mean, const Tensor& spread, double eps) {
   const Tensor saved = spread.view(norm.statistics);
-  const auto [center, rstd] = _as_statistics(input, mean.view(norm.statistics),
-                                             norm.reports_variance ? (saved + eps).rsqrt() : saved);
-  const auto [sums, moments] = _norm_sums(
-      grad_output, input, center, unit_dims(broadcast_sizes(norm.statistics, norm.features)), true);
+  const auto [given_center, rstd] = _as_statistics(
+      input, mean.view(norm.statistics), norm.reports_variance ? (saved + eps).rsqrt() : saved);
+  const Tensor center = per_cell(norm, input, given_center);
+  const auto [sums, moments] =
+      _norm_sums(grad_output, input, center, unit_dims(cell_sizes(norm)), true);
   const double share = static_cast<double>(mean.numel()) / static_cast<double>(input.numel());
   const auto pull_of = [&](const Tensor& terms) {
     return weighted(norm, terms, weight).sum_to_size(norm.statistics) * -share;
@@ -114,8 +143,10 @@ Triple norm_gradients(const Norm& norm, const Tensor& grad_output, const Tensor&
   const auto per_feature = [&](const Tensor& terms) {
     return terms.sum_to_size(norm.features).flatten().to(parameter_dtype(input, weight));
   };
-  const Tensor slope = _norm_slope(grad_output, weighted(norm, rstd, weight), input, center,
-                                   pull_of(moments) * rstd.pow(3), pull_of(sums) * rstd);
+  const Tensor slope =
+      _norm_slope(grad_output, per_cell(norm, input, weighted(norm, rstd, weight)), input, center,
+                  per_cell(norm, input, pull_of(moments) * rstd.pow(3)),
+                  per_cell(norm, input, pull_of(sums) * rstd));
   const Tensor scaled = input.numel() > 0 ? moments * rstd : moments;  // of nothing, rstd is NaN
   return {slope.to(input.dtype()), per_feature(scaled), per_feature(sums)};
 }

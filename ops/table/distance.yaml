@@ -64,18 +64,19 @@
   derivative: none
   samples: []
 
-# A value for each pair of rows, as a symmetric [rows, rows, 1] with zeros on the diagonal.
-- op: _spread_pairs(Tensor self, int rows) -> Tensor
-  composite: compose_spread_pairs
-
 - op: _pairwise_distance(Tensor self, float p) -> Tensor
+  shape: shape_of_pairwise_distance
   composite: compose_pairwise_distance
   derivative:
-    self: _distance_pull(self.unsqueeze(1), self, _spread_pairs(result, self.size(0)), _spread_pairs(grad, self.size(0)), p, -2, true).squeeze(1)
+    self: _pairwise_distance_backward(grad, self, result, p)
+
+- op: _pairwise_distance_backward(Tensor grad_output, Tensor self, Tensor distances, float p) -> Tensor
+  shape: shape_of_pairwise_distance_backward
+  composite: compose_pairwise_distance_backward
 
 - op: _pdist_forward(Tensor self, float p=2.0) -> Tensor
   composite: _pairwise_distance(widen(self), p).to(self.dtype())
-  samples: [{self: [4, 3]}, {self: [3, 5], p: 3.0}]
+  samples: [{self: [4, 3]}, {self: [3, 5], p: 3.0}, {self: [70, 2]}, {self: [19, 5], p: .inf}]
 
 - op: pdist(Tensor self, float p=2.0) -> Tensor
   composite: _pdist_forward(self, p)

@@ -49,7 +49,6 @@
 
 - op: linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor
   lower: lower_linear
-  composite: "linear(input, weight.unsqueeze(0), bias.defined() ? bias.unsqueeze(-1) : bias).squeeze(-1)"
   derivative:
     input: "weight.dim() == 1 ? grad.unsqueeze(-1) * weight : matmul(grad, weight)"
     weight: "as_rows(weight.dim() == 1 ? grad.unsqueeze(-1) : grad).t().mm(as_rows(input))"

@@ -4,16 +4,22 @@
     self: constant_pad_nd(grad, negated(pad))
   samples: [{self: [2, 3, 4], pad: [1, -2, 0, 2], value: 3}]
 
-# `pad` has no negative number here.
-- op: _pad_from_edges(Tensor self, int[] pad, str mode) -> Tensor
-  composite: compose_pad_from_edges
+# `pad` has no negative number here. The mode 'constant' takes a 0-dim `value`.
+- op: _pad(Tensor self, int[] pad, str mode, Tensor? value) -> Tensor
+  shape: shape_of_pad
+  composite: compose_padded
   derivative:
-    self: _pad_from_edges_backward(grad, pad, mode)
+    self: "mode == \"constant\" ? constant_pad_nd(grad, negated(pad)) : _pad_backward(grad, pad, mode)"
+  samples:
+    - {self: [2, 3, 2, 4], pad: [1, 2, 0, 0, 2, 1], mode: reflect, value: null}
+    - {self: [3, 1, 2], pad: [0, 0, 3, 0], mode: replicate, value: null}
+    - {self: [3, 2], pad: [0, 1, 2, 0], mode: constant, value: []}
 
-- op: _pad_from_edges_backward(Tensor grad_output, int[] pad, str mode) -> Tensor
-  composite: compose_pad_from_edges_backward
+- op: _pad_backward(Tensor grad_output, int[] pad, str mode) -> Tensor
+  shape: shape_of_pad_backward
+  composite: compose_pad_backward
   derivative:
-    grad_output: _pad_from_edges(grad, pad, mode)
+    grad_output: _pad(grad, pad, mode, {})
 
 - op: pad(Tensor self, int[] pad, str mode='constant', float? value=None) -> Tensor
   composite: compose_pad

@@ -12,14 +12,13 @@ class BlendKernel : public DenseKernel {
   /// Arguments from `dim_position` on are (dim, sources, targets). `model` sets the layout.
   BlendKernel(const sdk::Call& call, int dim_position, const sdk::Tensor& other,
               const sdk::Tensor& model)
-      : order_(row_major(model.rank())) {
+      : order_(memory_order(model)) {
     const sdk::Tensor self = call.tensor(0);
     const auto dim = static_cast<int>(call.integer(dim_position));
     const sdk::Integers table =
         call.tensor(dim_position + (call.has(dim_position + 1) ? 1 : 2)).sizes;
     batch_ = table[0];
-    std::stable_sort(order_.begin() + (batch_ > 1 ? 1 : 0), order_.end(),
-                     [&](int a, int b) { return model.strides[a] > model.strides[b]; });
+    if (batch_ > 1) std::ranges::stable_partition(order_, [](int d) { return d == 0; });
     const int64_t width = dense_strides(self.sizes, order_)[dim];
     shape_ = {.taps = table[1],
               .places = table[2],

@@ -28,6 +28,12 @@ inline Order with_last(int rank, int dim) {
 
 inline Order channels_last(int rank) { return with_last(rank, 1); }
 
+inline Order memory_order(const sdk::Tensor& tensor) {
+  Order order = row_major(tensor.rank());
+  std::ranges::stable_sort(order, std::greater(), [&](int dim) { return tensor.strides[dim]; });
+  return order;
+}
+
 inline std::vector<int64_t> dense_strides(sdk::Integers sizes, const Order& order) {
   std::vector<int64_t> strides(sizes.size());
   int64_t stride = 1;

@@ -86,14 +86,18 @@ class MaxPoolBackward final : public DenseKernel {
     const int64_t channels = images_.channels;
     const int64_t pixels = pixels_;
     std::fill_n(image, pixels * channels, 0.0F);
+    const auto pixel_at = [&](int64_t i) {
+      if (static_cast<std::uint64_t>(indices[i]) >= static_cast<std::uint64_t>(pixels))
+        throw sdk::index_error(indices[i], pixels);
+      return indices[i];
+    };
+    if (channels == 1) {
+      for (int64_t i = 0; i < windows_; ++i) image[pixel_at(i)] += gradient[i];
+      return;
+    }
     for (int64_t first = 0; first < windows_ * channels; first += channels) {
-      for (int64_t c = 0; c < channels; ++c) {
-        const int64_t pixel = indices[first + c];
-        if (static_cast<std::uint64_t>(pixel) >= static_cast<std::uint64_t>(pixels)) {
-          throw sdk::index_error(pixel, pixels);
-        }
-        image[pixel * channels + c] += gradient[first + c];
-      }
+      for (int64_t c = 0; c < channels; ++c)
+        image[pixel_at(first + c) * channels + c] += gradient[first + c];
     }
   }
 

@@ -52,7 +52,43 @@ struct Slice {
     }
   }
 
+  /// Sets a long row to the sum of `kCount` others, and of itself if it `adds`.
+  template <int kCount>
+  void sum_rows(float* to, const float* const* from, const float* weights, bool adds) const {
+    std::array<Floats, kCount> factors;
+    std::array<const float*, kCount> rows;
+    unroll<kCount>([&](auto k) {
+      factors[k] = splat(weights[k]);
+      rows[k] = from[k];
+    });
+    for_each_vector<float>(width(), [&](int64_t i, auto lanes) {
+      Floats total = adds ? lanes.load(to + i) : splat(0.0F);
+      unroll<kCount>(
+          [&](auto k) { total = hn::MulAdd(factors[k], lanes.load(rows[k] + i), total); });
+      lanes.store(total, to + i);
+    });
+  }
+
+  /// Reads the tables once per row, for two taps at a time.
+  void collect_long_rows() const {
+    for (int64_t place = job.begin; place < job.end; ++place) {
+      float* to = other + place * width();
+      std::array<const float*, 2> rows{};
+      std::array<float, 2> weights{};
+      int64_t found = 0;
+      for (int64_t tap = 0, entry = place; tap < job.taps; ++tap, entry += job.places) {
+        if (!has_source(job.sources[entry])) continue;
+        rows[found % 2] = self + job.sources[entry] * width();
+        weights[found % 2] = job.weights != nullptr ? job.weights[entry] : 1;
+        if (++found % 2 == 0) sum_rows<2>(to, rows.data(), weights.data(), found > 2);
+      }
+      if (found % 2 == 1) sum_rows<1>(to, rows.data(), weights.data(), found > 1);
+      if (found == 0) std::fill_n(to, width(), 0.0F);
+    }
+  }
+
   void collect() const {
+    if (width() > 2 * kLanes<float>) return collect_long_rows();
     for (int64_t place = job.begin; place < job.end; ++place) {
       for_each_piece([&](int64_t i, auto lanes) {
         auto total = hn::Zero(hn::DFromV<decltype(lanes.load(self))>());

@@ -31,6 +31,19 @@ HWY_INLINE void fill_row(float* row, int64_t length, const Value& value) {
                          [&](int64_t i, auto lanes) { lanes.store(value(i, lanes), row + i); });
 }
 
+HWY_INLINE float mean_of(const float* x, int64_t length) {
+  return sum_row(length, [&](int64_t i, auto lanes) { return lanes.load(x + i); }) /
+         static_cast<float>(length);
+}
+
+HWY_INLINE float inverse_deviation(const float* x, int64_t length, float mean, float epsilon) {
+  const float squares = sum_row(length, [&](int64_t i, auto lanes) {
+    const Floats centered = hn::Sub(lanes.load(x + i), splat(mean));
+    return hn::Mul(centered, centered);
+  });
+  return 1 / std::sqrt(squares / static_cast<float>(length) + epsilon);
+}
+
 /// May miss a NaN, which then spoils the sum anyway.
 HWY_INLINE float largest_in_row(const float* row, int64_t length) {
   Floats largest = splat(-std::numeric_limits<float>::infinity());
@@ -108,7 +121,6 @@ HWY_INLINE Vector<double> load_widened(Whole<double> /*lanes*/, const float* fro
 
 [[gnu::flatten]] void layer_norm(const LayerNormJob& job) {
   const int64_t length = job.rows.length;
-  const auto count = static_cast<float>(length);
   const float* weight = job.weight;
   const float* bias = job.bias;
   // Each pass over a row waits for the sum of the last, so a few rows take each pass together.
@@ -119,17 +131,9 @@ HWY_INLINE Vector<double> load_widened(Whole<double> /*lanes*/, const float* fro
         body(row, job.input + row * length);
       }
     };
+    for_each_row([&](int64_t row, const float* x) { job.mean[row] = mean_of(x, length); });
     for_each_row([&](int64_t row, const float* x) {
-      job.mean[row] =
-          sum_row(length, [&](int64_t i, auto lanes) { return lanes.load(x + i); }) / count;
-    });
-    for_each_row([&](int64_t row, const float* x) {
-      const Floats mean = splat(job.mean[row]);
-      const float squares = sum_row(length, [&](int64_t i, auto lanes) {
-        const Floats centered = hn::Sub(lanes.load(x + i), mean);
-        return hn::Mul(centered, centered);
-      });
-      job.rstd[row] = 1 / std::sqrt(squares / count + job.epsilon);
+      job.rstd[row] = inverse_deviation(x, length, job.mean[row], job.epsilon);
     });
     for_each_row([&](int64_t row, const float* x) {
       const Floats mean = splat(job.mean[row]);
@@ -173,6 +177,22 @@ HWY_INLINE Vector<double> load_widened(Whole<double> /*lanes*/, const float* fro
       lanes.store(hn::MulAdd(gradient, unit, lanes.load(weight_sums + i)), weight_sums + i);
       lanes.store(hn::Add(gradient, lanes.load(bias_sums + i)), bias_sums + i);
       return hn::Mul(residual, rstd);
+    });
+  }
+}
+
+[[gnu::flatten]] void group_norm(const LayerNormJob& group) {
+  const int64_t pixels = group.rows.length;
+  *group.mean = mean_of(group.input, group.rows.count * pixels);
+  *group.rstd =
+      inverse_deviation(group.input, group.rows.count * pixels, *group.mean, group.epsilon);
+  const Floats mean = splat(*group.mean);
+  for (int64_t channel = 0; channel < group.rows.count; ++channel) {
+    const float* x = group.input + channel * pixels;
+    const Floats scale = splat(*group.rstd * (group.weight != nullptr ? group.weight[channel] : 1));
+    const Floats shift = splat(group.bias != nullptr ? group.bias[channel] : 0);
+    fill_row(group.output + channel * pixels, pixels, [&](int64_t i, auto lanes) {
+      return hn::MulAdd(hn::Sub(lanes.load(x + i), mean), scale, shift);
     });
   }
 }
