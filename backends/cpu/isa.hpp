@@ -41,6 +41,7 @@ struct Isa {
 
   void (*multiply_floats)(const Product<float>& product);
   void (*multiply_doubles)(const Product<double>& product);
+  void (*multiply_integers)(const Product<int64_t>& product);
 
   void (*softmax)(const SoftmaxJob& job);
   void (*softmax_gradient)(const SoftmaxJob& job);

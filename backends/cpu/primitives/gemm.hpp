@@ -1,4 +1,4 @@
-// A batch of floating matrix products, shared among threads.
+// A batch of matrix products, shared among threads.
 #pragma once
 
 #include <type_traits>
@@ -31,6 +31,8 @@ class Gemm {
     threads_ = useful_threads(batches_.count() * (m.size * n.size * k.size / 3 + operands));
     if constexpr (std::is_same_v<T, float>) {
       multiply_ = isa().multiply_floats;
+    } else if constexpr (std::is_same_v<T, int64_t>) {
+      multiply_ = isa().multiply_integers;
     } else {
       multiply_ = isa().multiply_doubles;
     }

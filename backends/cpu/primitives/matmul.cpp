@@ -115,7 +115,7 @@ class MatmulKernel final : public ScratchKernel {
   std::optional<Map> epilogue_;
 };
 
-/// A product is also a reduction over K, which suits integers and dot products.
+/// A product is also a reduction over K, which suits narrow integers and dot products.
 sdk::KernelPtr prepare_as_reduce(kr_primitive primitive, kr_dtype type) {
   Program program;
   const int a = program.add(KR_OP_LOAD, type, 0);
@@ -127,13 +127,21 @@ sdk::KernelPtr prepare_as_reduce(kr_primitive primitive, kr_dtype type) {
   return prepare_reduce(primitive);
 }
 
+/// One, or long ones of a vector with the contiguous rows of a matrix.
+bool is_dot_products(const kr_primitive& primitive) {
+  constexpr int64_t kLong = 256;
+  const sdk::Integers sizes = sdk::sizes(primitive).last(3);
+  return sizes[0] * sizes[1] == 1 || (std::min(sizes[0], sizes[1]) == 1 && sizes[2] >= kLong &&
+                                      sdk::strides(primitive, sizes[0] == 1 ? 1 : 0).back() == 1);
+}
+
 }  // namespace
 
 sdk::KernelPtr prepare_matmul(const kr_primitive& primitive) {
   const kr_dtype type = sdk::widened(primitive.operands[0].dtype);
-  const bool dot = sdk::product(sdk::sizes(primitive).last(3).first(2)) == 1;
-  if (dot || !sdk::is_floating(type)) return prepare_as_reduce(primitive, type);
+  if (is_dot_products(primitive) || type == KR_INT32) return prepare_as_reduce(primitive, type);
   Space space = Space::of(primitive);
+  if (type == KR_INT64) return std::make_unique<MatmulKernel<int64_t>>(primitive, space, type);
   if (type == KR_FLOAT64) return std::make_unique<MatmulKernel<double>>(primitive, space, type);
   return std::make_unique<MatmulKernel<float>>(primitive, space, type);
 }

@@ -21,6 +21,18 @@ constexpr int64_t kPanelDepth = 256;
 constexpr int64_t kBytesOfA = 256 * 1024;  // what stays in L2 while the panels of b pass by
 constexpr int64_t kRowsWorthCopy = 24;
 
+/// Highway multiplies 64-bit integers on few targets, but the compiler does on all.
+template <class V>
+HWY_INLINE V multiply_add(V a, V b, V c) {
+  if constexpr (std::is_integral_v<Lane<V>>) {
+    using Words = std::uint64_t __attribute__((vector_size(sizeof(Vector<int64_t>))));
+    return std::bit_cast<V>(std::bit_cast<Words>(a) * std::bit_cast<Words>(b) +
+                            std::bit_cast<Words>(c));
+  } else {
+    return hn::MulAdd(a, b, c);
+  }
+}
+
 /// Rows [i, i + kRows) of a product that is kVectors wide, with b contiguous along its rows.
 template <class T, int kRows, int kVectors>
 [[gnu::flatten]] HWY_NOINLINE void multiply_block(const Product<T>& product, int64_t i) {
@@ -42,7 +54,7 @@ template <class T, int kRows, int kVectors>
     unroll<kVectors>([&](auto v) { right[v] = load(b, v); });
     unroll<kRows>([&](auto r) {
       const Vector<T> factor = splat(a[r * a_row]);
-      unroll<kVectors>([&](auto v) { sums[r][v] = hn::MulAdd(factor, right[v], sums[r][v]); });
+      unroll<kVectors>([&](auto v) { sums[r][v] = multiply_add(factor, right[v], sums[r][v]); });
     });
     a += a_step;
     b += b_step;
@@ -54,7 +66,7 @@ template <class T, int kRows, int kVectors>
   const auto finish = [&](auto addend_at) {
     unroll<kRows>([&](auto r) {
       unroll<kVectors>([&](auto v) {
-        const Vector<T> result = hn::MulAdd(sums[r][v], scale, addend_at(r, v));
+        const Vector<T> result = multiply_add(sums[r][v], scale, addend_at(r, v));
         T* target = c.row(r) + v * kLanes<T>;
         v + 1 < kVectors ? Whole<T>().store(result, target) : last.store(result, target);
       });
@@ -138,5 +150,6 @@ void multiply(const Product<T>& product) {
 
 template void multiply(const Product<float>& product);
 template void multiply(const Product<double>& product);
+template void multiply(const Product<int64_t>& product);
 
 }  // namespace keyrail::cpu::KEYRAIL_ISA

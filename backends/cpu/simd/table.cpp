@@ -24,6 +24,7 @@ extern constinit const Isa kIsa{
     .combine_flags = combine_flags,
     .multiply_floats = multiply<float>,
     .multiply_doubles = multiply<double>,
+    .multiply_integers = multiply<int64_t>,
     .softmax = softmax,
     .softmax_gradient = softmax_gradient,
     .layer_norm = layer_norm,
