@@ -102,9 +102,9 @@ struct BlendJob {
   int64_t slices, source_size, target_size, width;
   int64_t begin = 0;
   int64_t end = 0;
-  const int64_t* sources = nullptr;  // may be null, as may targets and weights
-  const int64_t* targets = nullptr;
-  float* weights = nullptr;
+  Matrix<const int64_t> sources = {};  // [taps, places]; each table may have no data
+  Matrix<const int64_t> targets = {};
+  Matrix<float> weights = {};
   const float* self = nullptr;
   float* other = nullptr;
   float* room = nullptr;  // if not null, for kMostLanes slices of both, whose width is 1

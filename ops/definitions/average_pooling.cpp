@@ -11,26 +11,23 @@ namespace {
 using program::Value;
 using Axes = SmallVector<Taps, 3>;
 
-/// `describe` gives a window's first input, the one past its last, and the divisor of its mean.
-void lower_windows(Lowering& lowering, IntList sizes, DType dtype, auto describe) {
-  check(sizes.size() == 3, "the tables must have 3 dimensions, not the shape {}", sizes);
-  program::Builder builder(int64);
-  const program::Values window = describe(builder.index({0, 0, 1}));
-  const Value position = window[0] + builder.index({0, 1, 0});
-  const Place positions = lowering.add_output(sizes, int64);
-  builder.store(positions, positions.strides(), where(position < window[1], position, -1));
-  const Place counts = lowering.add_output(sizes, dtype);
-  builder.store(counts, counts.strides(), window[2]);
-  lowering.primitive = builder.finish(KR_MAP, sizes);
-}
-
 /// Integers add up exactly, and are divided at the end.
 DType sum_dtype(const Tensor& x) { return x.is_floating_point() ? widened(x.dtype()) : int64; }
 
-/// To be filled, with counts in the place of the weights.
-Taps new_windows(const Tensor& x, int64_t taps, int64_t windows) {
-  return {empty({1, taps, windows}, int64, x.device()),
-          empty({1, taps, windows}, sum_dtype(x), x.device())};
+/// Until `as_means`, the weights of all these taps are what each window is to be divided by.
+Taps sliding_taps(const Tensor& x, const Window& window, int64_t d, int64_t size, int64_t windows,
+                  bool counts_padding) {
+  const int64_t padding = window.padding[d];
+  const int64_t stride = window.stride[d];
+  const int64_t reach = (windows - 1) * stride;
+  // Windows overlap, so their table is a view. It leaves out the taps that meet only padding.
+  const int64_t first = std::max(-padding, -reach);
+  const int64_t taps = std::min(window.kernel[d] - padding, size) - first;
+  const Tensor positions = arange(first, first + taps + reach, 1, int64, x.device());
+  const Tensor starts = _sequence_(empty({1, 1, windows}, int64, x.device()), -padding, stride);
+  const int64_t margin = counts_padding ? padding : 0;
+  return {positions.as_strided({1, taps, windows}, {0, 1, stride}),
+          _window_count(starts, window.kernel[d], -margin, size + margin).to(sum_dtype(x))};
 }
 
 Axes sliding_windows(const AveragePool& pool, const Tensor& self) {
@@ -44,9 +41,7 @@ Axes sliding_windows(const AveragePool& pool, const Tensor& self) {
   const Dims sizes = window.pooled_sizes(join({1, 1}, plane), pool.ceil_mode);
   Axes axes;
   for (int64_t d = 0; d < pool.rank; ++d) {
-    axes.push_back(new_windows(self, std::min(window.kernel[d], plane[d]), sizes[d + 2]));
-    _sliding_windows_(axes[d].positions, axes[d].weights, plane[d], window.kernel[d],
-                      window.stride[d], window.padding[d], pool.counts_padding);
+    axes.push_back(sliding_taps(self, window, d, plane[d], sizes[d + 2], pool.counts_padding));
     if (pool.divisor) axes[d].weights.fill_(d == 0 ? *pool.divisor : 1);
   }
   return axes;
@@ -57,14 +52,16 @@ Axes adaptive_windows(const Tensor& self, IntList counts) {
   for (std::size_t d = 0; d < counts.size(); ++d) {
     const int64_t size = self.sizes().last(counts.size())[d];
     const int64_t count = std::max<int64_t>(counts[d], 1);
-    axes.push_back(new_windows(self, size / count + std::min<int64_t>(size % count, 2), counts[d]));
+    const Dims table = {1, size / count + std::min<int64_t>(size % count, 2), counts[d]};
+    axes.push_back(
+        {empty(table, int64, self.device()), empty(table, sum_dtype(self), self.device())});
     _adaptive_windows_(axes[d].positions, axes[d].weights, size);
   }
   return axes;
 }
 
 Axes as_means(Axes axes) {
-  for (const Taps& taps : axes) taps.weights.reciprocal_();
+  for (Taps& taps : axes) taps.weights = taps.weights.reciprocal_().expand(taps.positions.sizes());
   return axes;
 }
 
@@ -77,26 +74,19 @@ void check_adaptive_input(const Tensor& self, int64_t rank) {
 
 }  // namespace
 
-void lower_sliding_windows(Lowering& lowering, const Place& positions, const Place& counts,
-                           int64_t size, int64_t kernel, int64_t stride, int64_t padding,
-                           bool counts_padding) {
-  lower_windows(lowering, positions.sizes(), counts.dtype(), [&](const Value& window) {
-    const Value start = window * stride - padding;
-    const Value first = maximum(start, 0);
-    const Value end = minimum(start + kernel, size);
-    return program::Values{
-        first, end, counts_padding ? minimum(start + kernel, size + padding) - start : end - first};
-  });
-}
-
 void lower_adaptive_windows(Lowering& lowering, const Place& positions, const Place& counts,
                             int64_t size) {
-  lower_windows(lowering, positions.sizes(), counts.dtype(), [&](const Value& window) {
-    const int64_t count = positions.size(2);
-    const Value first = window * size / count;
-    const Value end = ((window + 1) * size + (count - 1)) / count;
-    return program::Values{first, end, end - first};
-  });
+  const IntList sizes = positions.sizes();
+  check(sizes.size() == 3, "the tables must have 3 dimensions, not the shape {}", sizes);
+  program::Builder builder(int64);
+  const Value window = builder.index({0, 0, 1});
+  const Value first = window * size / sizes[2];
+  const Value end = ((window + 1) * size + (sizes[2] - 1)) / sizes[2];
+  const Value position = first + builder.index({0, 1, 0});
+  builder.store(lowering.add_output(sizes, int64), positions.strides(),
+                where(position < end, position, -1));
+  builder.store(lowering.add_output(sizes, counts.dtype()), counts.strides(), end - first);
+  lowering.primitive = builder.finish(KR_MAP, sizes);
 }
 
 Tensor AveragePool::of(const Tensor& self) const {

@@ -5,6 +5,10 @@
 namespace keyrail {
 namespace {
 
+// The decomposition holds all its terms in memory, so beyond both of these it takes them in halves.
+constexpr int64_t kTapsAtOnce = 4;
+constexpr int64_t kTermsAtOnce = 1 << 22;
+
 /// Returns the shape of the tables.
 IntList check_tables(const TensorHandle& self, int64_t dim, const TensorHandle& sources,
                      const TensorHandle& targets, int64_t size) {
@@ -111,6 +115,15 @@ Tensor compose_blend(const Tensor& self, int64_t dim, const Tensor& sources, con
                      const Tensor& weights, int64_t size) {
   const Dims sizes = resized(self.sizes(), dim, size);
   if (self.numel() == 0) return self.new_zeros(sizes);
+  const IntList table = (sources.defined() ? sources : targets).sizes();
+  if (table[1] > kTapsAtOnce &&
+      self.numel() / self.size(dim) * table[1] * table[2] > kTermsAtOnce) {
+    const auto half = [&](int64_t begin, int64_t end) {
+      const auto part = [&](const Tensor& x) { return x.defined() ? x.slice(1, begin, end) : x; };
+      return compose_blend(self, dim, part(sources), part(targets), part(weights), size);
+    };
+    return half(0, table[1] / 2).add_(half(table[1] / 2, table[1]));
+  }
   const Entries entries(self, dim, sources, targets, size);
   Tensor terms = entries.slices_of(self, sources);
   terms = entries.without_skipped(weights.defined() ? terms * entries.spread(weights) : terms);

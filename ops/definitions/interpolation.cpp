@@ -87,6 +87,20 @@ Tensor nearest_positions(int64_t inputs, int64_t outputs, std::optional<double> 
   return (arange(outputs, float32, device) * step).to(int64).clamp_(0, inputs - 1);
 }
 
+Tensor upsample_nearest(const Tensor& x, IntList sizes, Span<std::optional<double>> scales) {
+  SmallVector<Taps, 3> axes;
+  for (int64_t d = 0; d < std::ssize(sizes); ++d)
+    axes.push_back(
+        {nearest_positions(x.size(d + 2), sizes[d], scales[d], x.device()).view({1, 1, -1}), {}});
+  if (x.size(1) == 1 || x.stride(1) != 1) return resample(x, axes);
+  // With channels last, whole pixels are copied, and one pass does for all dimensions.
+  Tensor pixels = axes[0].positions;
+  for (int64_t d = 1; d < std::ssize(sizes); ++d)
+    pixels = axes[d].positions.add(pixels.view({1, -1, 1}), x.size(d + 2)).view({1, 1, -1});
+  return _blend(x.flatten(2), 2, pixels, {}, {}, pixels.numel())
+      .view(join(x.sizes().first(2), sizes));
+}
+
 void check_images(const Tensor& input, int64_t rank) {
   check(input.dim() == rank + 2 && element_count(input.sizes().last(rank)) > 0,
         "the input must have a batch, channels and {} dimension(s) that are not empty, not the "
@@ -127,16 +141,12 @@ Tensor upsample(Interpolation interpolation, const Tensor& self, IntList output_
   check_images(self, rank);
   const Dims sizes = per_dimension(output_size, rank, "output_size");
   check(element_count(sizes) > 0, "the output size {} is empty", sizes);
-  if (interpolation != kNearest) check_floating(self);
-  const Tensor x = interpolation == kNearest ? self : widen(self);
+  if (interpolation == kNearest) return upsample_nearest(self, sizes, scales);
+  check_floating(self);
+  const Tensor x = widen(self);
   SmallVector<Taps, 3> axes;
   for (int64_t d = 0; d < rank; ++d) {
     const int64_t inputs = x.size(d + 2);
-    if (interpolation == kNearest) {
-      axes.push_back(
-          {nearest_positions(inputs, sizes[d], scales[d], x.device()).view({1, 1, -1}), {}});
-      continue;
-    }
     const Sampling sampling{inputs,
                             interpolation,
                             kBorder,

@@ -105,10 +105,6 @@ Triple norm_gradients(const Norm& norm, const Tensor& grad_output, const Tensor&
 void check_features(const Norm& norm, const TensorHandle& input, const TensorHandle& features,
                     std::string_view name);
 
-/// With statistics in the norm's shape. An undefined weight or bias is left out.
-Tensor apply_norm(const Norm& norm, const Tensor& input, const Tensor& mean, const Tensor& rstd,
-                  const Tensor& weight, const Tensor& bias);
-
 // norm_layers.cpp
 Tensor normalize_batch(const Tensor& input, const Tensor& weight, const Tensor& bias,
                        const Tensor& running_mean, const Tensor& running_var, bool training,

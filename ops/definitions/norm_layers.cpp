@@ -32,8 +32,11 @@ Tensor evaluate_batch(const Tensor& input, const Tensor& weight, const Tensor& b
   check_features(norm, input, bias, "bias");
   check_features(norm, input, running_mean, "running_mean");
   check_features(norm, input, running_var, "running_var");
-  return apply_norm(norm, input, running_mean.view(norm.statistics),
-                    (widen(running_var) + eps).rsqrt().view(norm.statistics), weight, bias);
+  const Tensor rstd = (widen(running_var) + eps).rsqrt();
+  const Tensor scale = weight.defined() ? rstd * weight : rstd;
+  const Tensor shift =
+      bias.defined() ? bias.addcmul(running_mean, scale, -1) : -running_mean * scale;
+  return shift.view(norm.features).addcmul(input, scale.view(norm.features)).to(input.dtype());
 }
 
 /// The statistics as a caller gets them: differentiable, and as wide as the widest argument.

@@ -58,6 +58,14 @@ Pair moments_by_cells(const Norm& norm, const Tensor& input) {
   return {mean, between + variances.mean(unit_dims(norm.statistics), true)};
 }
 
+Tensor apply_norm(const Norm& norm, const Tensor& input, const Tensor& mean, const Tensor& rstd,
+                  const Tensor& weight, const Tensor& bias) {
+  const Tensor shift = bias.defined() ? bias.view(norm.features) : rstd.new_zeros({});
+  const auto spread = [&](const Tensor& values) { return per_cell(norm, input, values); };
+  return _shift_and_scale(input, spread(mean), spread(weighted(norm, rstd, weight)), spread(shift))
+      .to(input.dtype());
+}
+
 DType parameter_dtype(const TensorHandle& input, const TensorHandle& weight) {
   return weight.defined() ? weight.dtype() : input.dtype();
 }
@@ -107,14 +115,6 @@ void shape_of_norm_backward(Lowering& lowering, const Norm& norm, const Place& g
   lowering.add_output(input.sizes(), strides_like(input), input.dtype());
   for (int i = 0; i < 2; ++i)
     lowering.add_output(element_count(norm.features), parameter_dtype(input, weight));
-}
-
-Tensor apply_norm(const Norm& norm, const Tensor& input, const Tensor& mean, const Tensor& rstd,
-                  const Tensor& weight, const Tensor& bias) {
-  const Tensor shift = bias.defined() ? bias.view(norm.features) : rstd.new_zeros({});
-  const auto spread = [&](const Tensor& values) { return per_cell(norm, input, values); };
-  return _shift_and_scale(input, spread(mean), spread(weighted(norm, rstd, weight)), spread(shift))
-      .to(input.dtype());
 }
 
 Triple normalize(const Norm& norm, const Tensor& input, const Tensor& weight, const Tensor& bias,

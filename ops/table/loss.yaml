@@ -36,8 +36,8 @@
     return (1 - target) * (maximum(self, 0) + rest) + pos_weight * target * (maximum(-self, 0) + rest);
   accepts: floating
   derivative:
-    self: grad * ((1 - target) * sigmoid(self) - pos_weight * target * sigmoid(-self))
-    target: grad * (log_sigmoid(-self) - pos_weight * log_sigmoid(self))
+    self: grad * ((1 + (pos_weight - 1) * target) * sigmoid(self) - pos_weight * target)
+    target: grad * ((1 - pos_weight) * log_sigmoid(self) - self)
     pos_weight: -grad * target * log_sigmoid(self)
   samples: []
 

@@ -40,12 +40,14 @@
   samples:
     - {grad_output: [1, 2, 2], self: [1, 3, 3], kernel_size: [2], stride: [1], padding: [0], dilation: [1], ceil_mode: false, indices: {shape: [1, 2, 2], values: [4, 2, 4, 8]}}
 
-# Both fill [taps, windows] with the inputs of each window along one dimension, and with how many
-# its mean is over.
-- op: _sliding_windows_(Tensor(a!) positions, Tensor(b!) counts, int size, int kernel, int stride, int padding, bool counts_padding) -> ()
-  lower: lower_sliding_windows
+# How many inputs, or places, the mean of a window that begins at `self` is over.
+- op: _window_count(Tensor self, int kernel, int first, int end) -> Tensor
+  map: minimum(self + kernel, end) - maximum(self, first)
+  accepts: integral
   derivative: none
+  samples: []
 
+# Fills [1, taps, windows] with the inputs of each window, and with their number.
 - op: _adaptive_windows_(Tensor(a!) positions, Tensor(b!) counts, int size) -> ()
   lower: lower_adaptive_windows
   derivative: none

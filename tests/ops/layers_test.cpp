@@ -73,6 +73,18 @@ TEST(Layers, AnInfinityStaysInItsOwnWindows) {
   EXPECT_TENSOR(x.flip(1).adaptive_avg_pool1d(3).narrow(1, 0, 2), {{3.5, 2}});
 }
 
+TEST(Layers, LongWindowsTakeLittleMemory) {
+  for (const DType dtype : {float32, float64}) {
+    const Tensor x = arange(20000, dtype).view({1, -1});
+    reset_peak_memory("cpu");
+    const int64_t before = memory_stats("cpu").allocated_bytes;
+    EXPECT_TENSOR(x.avg_pool1d(1024, 1)[0][-1], 19487.5);
+    EXPECT_LT(memory_stats("cpu").peak_allocated_bytes - before,
+              8 * 20000 * 1024);  // one table of positions
+  }
+  EXPECT_TENSOR(ones({1, 3}).avg_pool1d(1 << 30, 2, 1 << 29, false, false), {{1, 1}});
+}
+
 TEST(Layers, IntegerAveragesTruncate) {
   EXPECT_TENSOR(tensor({{{-1, -2}, {0, -4}}}).avg_pool2d(2), {{{-1}}});
 }
@@ -147,7 +159,8 @@ TEST(Layers, KernelsAgreeWithDecompositionsOnRandomShapes) {
     const Tensor grid = randint(-40, 40, {image.size(0), 30, 21, 2}).to(float64) / 32 + 1.0 / 1024;
     const Dims n = {between(1, 3), between(1, 3), between(0, 3), between(0, 2)};
     const auto apply = [&](const Tensor& x, const Tensor& points) {
-      switch (seed % 8) {
+      switch (seed % 9) {
+        case 8: return upsample_nearest2d(x, {13 * n[0], 17 * n[1]});
         case 0: return x.avg_pool2d({n[0] + 1, n[1]}, n[1], {1, 0}, n[2] > 1, n[3] > 0);
         case 1: return x.adaptive_avg_pool2d({5 * n[0], n[1]});
         case 2: return upsample_bilinear2d(x, {13 * n[0], 17 * n[1]}, false);

@@ -6,6 +6,28 @@
 namespace keyrail::cpu {
 namespace {
 
+/// One of the [batch, taps, places] tables. They are read as they lie, since they may overlap.
+template <class T>
+class Table {
+ public:
+  Table() = default;
+  Table(Staged staged, sdk::Integers strides) : staged_(std::move(staged)) {
+    std::ranges::copy(strides, strides_.begin());
+  }
+  explicit Table(const sdk::Tensor& tensor) : Table(Staged(tensor.slot), tensor.strides) {}
+
+  const Staged& staged() const { return staged_; }
+
+  Matrix<T> of(sdk::Launch launch, int64_t sample) const {
+    T* data = staged_.data<T>(launch);
+    return {data == nullptr ? data : data + sample * strides_[0], strides_[1], strides_[2]};
+  }
+
+ private:
+  Staged staged_;
+  std::array<int64_t, 3> strides_{};
+};
+
 /// Sees two tensors that differ only in `dim` as [batch, slices, dim, width].
 class BlendKernel : public DenseKernel {
  protected:
@@ -35,20 +57,18 @@ class BlendKernel : public DenseKernel {
     }
     room_ = reserve_floats(threads_ * room_per_thread_);
     self_ = input(call, 0, order_);
-    sources_ = input(call, dim_position + 1, {}, KR_INT64);
-    targets_ = input(call, dim_position + 2, {}, KR_INT64);
+    sources_ = Table<const int64_t>(call.tensor(dim_position + 1));
+    targets_ = Table<const int64_t>(call.tensor(dim_position + 2));
   }
 
   const Order& order() const { return order_; }
 
   /// Shares out runs of slices if it `may_split_slices`, and where those are too few, parts of the
   /// targets. No two threads then write the same element.
-  void run(sdk::Launch launch, void (*loop)(const BlendJob&), float* other, float* weights,
-           bool may_split_slices) const {
+  void run(sdk::Launch launch, void (*loop)(const BlendJob&), float* other,
+           const Table<float>& weights, bool may_split_slices) const {
     BlendJob whole = shape_;
     whole.self = self_.read(launch);
-    whole.sources = sources_.read<int64_t>(launch);
-    whole.targets = targets_.read<int64_t>(launch);
     const int64_t run = !may_split_slices ? whole.slices : room_per_thread_ > 0 ? kMostLanes : 1;
     const int64_t runs = divide_up(whole.slices, run);
     const int64_t parts = batch_ * runs >= 4 * int64_t{threads_}
@@ -61,16 +81,13 @@ class BlendKernel : public DenseKernel {
         const int64_t count = parts > 1 ? 1 : std::min(runs - first, share.end - task);
         const Share part = share_of(whole.target_size, parts, task % parts);
         const int64_t slice = sample * whole.slices + first * run;
-        const auto own = [&](auto* table) {
-          return table == nullptr ? table : table + sample * whole.taps * whole.places;
-        };
         BlendJob job = whole;
         job.slices = std::min(count * run, whole.slices - first * run);
         job.begin = part.begin;
         job.end = part.end;
-        job.sources = own(whole.sources);
-        job.targets = own(whole.targets);
-        job.weights = own(weights);
+        job.sources = sources_.of(launch, sample);
+        job.targets = targets_.of(launch, sample);
+        job.weights = weights.of(launch, sample);
         job.self += slice * job.source_size * job.width;
         job.other = other + slice * job.target_size * job.width;
         if (room_per_thread_ > 0)
@@ -90,7 +107,8 @@ class BlendKernel : public DenseKernel {
   int threads_;
   int64_t room_per_thread_ = 0;
   Region room_;
-  Staged self_, sources_, targets_;
+  Staged self_;
+  Table<const int64_t> sources_, targets_;
 };
 
 /// (self, dim, sources, targets, weights, size) -> other
@@ -98,17 +116,21 @@ class Blend final : public BlendKernel {
  public:
   explicit Blend(const sdk::Call& call)
       : BlendKernel(call, 1, call.output(0), call.output(0)),
-        weights_(input(call, 4)),
-        output_(output(call, 0, order())) {}
+        weights_(call.tensor(4)),
+        output_(output(call, 0, order())) {
+    if (call.tensor(4).dtype != KR_FLOAT32)
+      weights_ = {input(call, 4), dense_strides(call.tensor(4).sizes, row_major(3))};
+  }
 
   void launch(sdk::Launch launch) override {
-    weights_.read(launch);
-    run(launch, isa().blend, output_.data(launch), weights_.data(launch), true);
+    weights_.staged().read(launch);
+    run(launch, isa().blend, output_.data(launch), weights_, true);
     output_.write_back(launch);
   }
 
  private:
-  Staged weights_, output_;
+  Table<float> weights_;
+  Staged output_;
 };
 
 /// (self, other, dim, sources, targets) -> weights
@@ -118,18 +140,19 @@ class BlendProducts final : public BlendKernel {
       : BlendKernel(call, 2, call.tensor(1), call.tensor(0)),
         entries_(call.output(0).numel()),
         other_(input(call, 1, order())),
-        output_(output(call, 0)) {}
+        weights_(output(call, 0), dense_strides(call.output(0).sizes, row_major(3))) {}
 
   void launch(sdk::Launch launch) override {
     other_.read(launch);
-    std::fill_n(output_.data(launch), entries_, 0.0F);
-    run(launch, isa().blend_products, other_.data(launch), output_.data(launch), false);
-    output_.write_back(launch);
+    std::fill_n(weights_.staged().data(launch), entries_, 0.0F);
+    run(launch, isa().blend_products, other_.data(launch), weights_, false);
+    weights_.staged().write_back(launch);
   }
 
  private:
   int64_t entries_;
-  Staged other_, output_;
+  Staged other_;
+  Table<float> weights_;
 };
 
 }  // namespace

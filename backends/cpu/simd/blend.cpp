@@ -33,21 +33,22 @@ struct Slice {
     return static_cast<std::uint64_t>(source) < static_cast<std::uint64_t>(job.source_size);
   }
 
-  auto add_term(auto total, int64_t entry, auto value) const {
-    if (job.weights == nullptr) return hn::Add(total, value);
-    return hn::MulAdd(hn::Set(hn::DFromV<decltype(value)>(), job.weights[entry]), value, total);
+  auto add_term(auto total, int64_t tap, int64_t place, auto value) const {
+    if (job.weights.data == nullptr) return hn::Add(total, value);
+    return hn::MulAdd(hn::Set(hn::DFromV<decltype(value)>(), job.weights(tap, place)), value,
+                      total);
   }
 
-  /// Calls `body(entry, source row, target row)` for the entries of the job's targets.
+  /// Calls `body(tap, place, source row, target row)` for the entries of the job's targets.
   void for_each_entry(const auto& body) const {
-    const bool is_listed = job.targets != nullptr;
+    const bool is_listed = job.targets.data != nullptr;
     for (int64_t place = is_listed ? 0 : job.begin; place < (is_listed ? job.places : job.end);
          ++place) {
-      for (int64_t tap = 0, entry = place; tap < job.taps; ++tap, entry += job.places) {
-        const int64_t source = job.sources != nullptr ? job.sources[entry] : place;
-        const int64_t target = is_listed ? job.targets[entry] : place;
+      for (int64_t tap = 0; tap < job.taps; ++tap) {
+        const int64_t source = job.sources.data != nullptr ? job.sources(tap, place) : place;
+        const int64_t target = is_listed ? job.targets(tap, place) : place;
         if (has_source(source) && target >= job.begin && target < job.end)
-          body(entry, self + source * width(), other + target * width());
+          body(tap, place, self + source * width(), other + target * width());
       }
     }
   }
@@ -76,10 +77,10 @@ struct Slice {
       std::array<const float*, 2> rows{};
       std::array<float, 2> weights{};
       int64_t found = 0;
-      for (int64_t tap = 0, entry = place; tap < job.taps; ++tap, entry += job.places) {
-        if (!has_source(job.sources[entry])) continue;
-        rows[found % 2] = self + job.sources[entry] * width();
-        weights[found % 2] = job.weights != nullptr ? job.weights[entry] : 1;
+      for (int64_t tap = 0; tap < job.taps; ++tap) {
+        if (!has_source(job.sources(tap, place))) continue;
+        rows[found % 2] = self + job.sources(tap, place) * width();
+        weights[found % 2] = job.weights.data != nullptr ? job.weights(tap, place) : 1;
         if (++found % 2 == 0) sum_rows<2>(to, rows.data(), weights.data(), found > 2);
       }
       if (found % 2 == 1) sum_rows<1>(to, rows.data(), weights.data(), found > 1);
@@ -92,10 +93,10 @@ struct Slice {
     for (int64_t place = job.begin; place < job.end; ++place) {
       for_each_piece([&](int64_t i, auto lanes) {
         auto total = hn::Zero(hn::DFromV<decltype(lanes.load(self))>());
-        for (int64_t tap = 0, entry = place; tap < job.taps; ++tap, entry += job.places) {
-          const int64_t source = job.sources[entry];
+        for (int64_t tap = 0; tap < job.taps; ++tap) {
+          const int64_t source = job.sources(tap, place);
           if (has_source(source))
-            total = add_term(total, entry, lanes.load(self + source * width() + i));
+            total = add_term(total, tap, place, lanes.load(self + source * width() + i));
         }
         lanes.store(total, other + place * width() + i);
       });
@@ -104,23 +105,23 @@ struct Slice {
 
   void scatter() const {
     std::fill(other + job.begin * width(), other + job.end * width(), 0.0F);
-    for_each_entry([&](int64_t entry, const float* from, float* to) {
+    for_each_entry([&](int64_t tap, int64_t place, const float* from, float* to) {
       for_each_piece([&](int64_t i, auto lanes) {
-        lanes.store(add_term(lanes.load(to + i), entry, lanes.load(from + i)), to + i);
+        lanes.store(add_term(lanes.load(to + i), tap, place, lanes.load(from + i)), to + i);
       });
     });
   }
 
   void add_products() const {
-    for_each_entry([&](int64_t entry, const float* a, const float* b) {
+    for_each_entry([&](int64_t tap, int64_t place, const float* a, const float* b) {
       if constexpr (kWidth == 1) {
-        job.weights[entry] += *a * *b;
+        job.weights(tap, place) += *a * *b;
       } else {
         Floats total = splat(0.0F);
         for_each_piece([&](int64_t i, auto lanes) {
           total = hn::MulAdd(lanes.load(a + i), lanes.load(b + i), total);
         });
-        job.weights[entry] += sum_of_lanes(total);
+        job.weights(tap, place) += sum_of_lanes(total);
       }
     });
   }
@@ -167,7 +168,7 @@ void for_each_slice(const BlendJob& job, const auto& body) {
 
 [[gnu::flatten]] void blend(const BlendJob& job) {
   for_each_slice<true>(job, [](const auto slice) {
-    slice.job.targets == nullptr ? slice.collect() : slice.scatter();
+    slice.job.targets.data == nullptr ? slice.collect() : slice.scatter();
   });
 }
 
