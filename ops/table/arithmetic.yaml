@@ -70,7 +70,11 @@
   samples: [{rounding_mode: floor}, {rounding_mode: trunc}]
 
 - op: div.Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor
-  composite: "rounding_mode ? _rounded_div(self, other, *rounding_mode) : div(self, other)"
+  composite: |
+    const auto is_half = [](const Tensor& x) { return x.is_floating_point() && x.element_size() == 2; };
+    // As in ATen, a quotient of 16-bit tensors is one itself before it is truncated.
+    if (rounding_mode == "trunc" && other.dim() > 0 && (is_half(self) || is_half(other))) return div(self, other).trunc();
+    return rounding_mode ? _rounded_div(self, other, *rounding_mode) : div(self, other);
   variants: [in_place, out]
   out_overload: out_mode
   domain: {other: [1, 4]}

@@ -72,6 +72,12 @@ TEST(Elementwise, WholeFloatPowersAreExact) {
   EXPECT_TRUE(equal(bases.to(float32).pow(arange(5.0)), bases.pow(arange(5)).to(float32)));
 }
 
+TEST(Elementwise, TruncatedDivisionOfHalvesStartsFromTheirQuotient) {
+  const Tensor a = tensor({251}, bfloat16);
+  EXPECT_TENSOR(a.div(tensor({2.28125}, bfloat16), "trunc"), {110});
+  EXPECT_TENSOR(a.div(tensor({2.328125}, bfloat16), "trunc"), {108});  // from 107.8
+}
+
 TEST(Elementwise, NumbersAsOperands) {
   const Tensor x = tensor({12, -7});
   EXPECT_TENSOR(x & 10, {8, 8});
