@@ -49,9 +49,9 @@ Triple report(const Norm& norm, const Tensor& input, const Triple& results, cons
   return {output, center.view(sizes).to(dtype), scale.view(sizes).to(dtype)};
 }
 
-Triple masked(Triple gradients, IntList mask) {
+Triple masked(const Triple& gradients, IntList mask) {
   check_output_mask(mask);
-  auto& [of_input, of_weight, of_bias] = gradients;
+  const auto& [of_input, of_weight, of_bias] = gradients;
   return {mask[0] != 0 ? of_input : Tensor(), mask[1] != 0 ? of_weight : Tensor(),
           mask[2] != 0 ? of_bias : Tensor()};
 }
