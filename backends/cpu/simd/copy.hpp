@@ -91,8 +91,8 @@ void copy_matrix(Matrix<T> to, Matrix<const T> from, int64_t rows, int64_t colum
     fill_rows([](const T* source, int64_t /*j*/, auto /*lanes*/) { return splat(*source); });
   } else if (to.column_stride == 1 && from.column_stride == -1) {
     fill_rows(load_spaced<T, -1>);
-  } else if (to.column_stride == 1 && from.column_stride == 2) {
-    fill_rows(load_spaced<T, 2>);
+  } else if (to.column_stride == 1 && from.column_stride == 2 && sizeof(T) == 4) {
+    fill_rows(load_spaced<T, 2>);  // wider elements measured faster one by one
   } else if (to.column_stride == 1 && from.row_stride == 1 &&
              rows * columns >= 4 * (rows + columns)) {
     copy_transposed(to, from, rows, columns);
