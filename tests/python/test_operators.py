@@ -16,7 +16,8 @@ def test_functions_methods_and_symbols_agree():
     "formula",
     [
         "x - y", "2 - x", "x / y", "2 / x", "x // y", "7 // x", "x % y", "7 % x", "x ** y",
-        "2 ** x", "x @ y", "-x", "abs(-x)", "x < y", "2 <= x", "x == 2", "~(x > 1)", "(x > 1) & (y > 2)",
+        "2 ** x", "x @ y", "-x", "abs(-x)",
+        "x < y", "2 <= x", "x == 2", "~(x > 1)", "(x > 1) & (y > 2)",
         "True ^ (x > 1)",
     ],
 )  # fmt: skip
