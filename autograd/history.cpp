@@ -5,6 +5,7 @@
 #include <typeinfo>
 
 #include "formulas/formulas.hpp"
+#include "node_extras.hpp"
 
 namespace keyrail::autograd {
 namespace {
@@ -76,6 +77,7 @@ void rebuild_history(TensorImpl& view) {
   static constinit std::mutex mutex;
   const std::lock_guard lock(mutex);
   if (!is_stale(view)) return;
+  move_retained(view, {Ref<Node>::share(static_cast<Node*>(history.get()))});
   std::swap(view.history, history);
   view.history_output = 0;
   view.history_version.store(view.storage->version(), std::memory_order_release);
@@ -90,6 +92,7 @@ Edge edge_of(TensorImpl& tensor) {
 }
 
 void set_history(TensorImpl& tensor, Edge edge) {
+  if (tensor.history) move_retained(tensor, edge);
   tensor.history = std::move(edge.node);
   tensor.history_output = edge.output;
   tensor.history_version.store(tensor.storage->version(), std::memory_order_relaxed);
@@ -103,7 +106,7 @@ void rewrite_history(TensorImpl& tensor, Edge edge) {
   node->edges.push_back(std::move(edge));
   node->add_output(*tensor.base);
   set_history(*tensor.base, {std::move(node)});
-  tensor.history = {};  // its next use reads it from the base
+  // Its next use reads its history from the base.
   tensor.history_version.store(TensorImpl::kNoVersion, std::memory_order_relaxed);
 }
 

@@ -4,7 +4,9 @@
 #include <keyrail/autograd/pass_cache.hpp>
 #include <keyrail/core/check.hpp>
 #include <keyrail/ops/ops.hpp>
+
 #include <mutex>
+#include "node_extras.hpp"
 
 namespace keyrail {
 namespace {
@@ -33,8 +35,10 @@ class Leaf final : public autograd::Node {
 
   void apply(const autograd::Step& step) override {
     const Tensor& grad = step.grads[0];
-    const std::lock_guard lock(mutex_);
+    std::unique_lock lock(mutex_);
     if (!accepts_) return;
+    check<Error>(grad.impl().storage->batch() == nullptr || outputs[0].axes,
+                 "its gradient differs by example of vmap; use func::grad there");
     if (grad_.defined()) {
       grad_ = step.is_recorded || grad_.requires_grad() ? grad_ + grad : grad_.add_(grad);
     } else if (can_keep(grad.impl())) {
@@ -42,6 +46,10 @@ class Leaf final : public autograd::Node {
     } else {
       grad_ = empty_strided(grad.sizes(), strides_, grad.dtype(), grad.device()).copy_(grad);
     }
+    if (extras() == nullptr) return;
+    const Tensor sum = grad_;
+    lock.unlock();
+    for (const auto& hook : extras()->after_accumulation.snapshot()) (*hook)(sum);
   }
 
   // A gradient made with create_graph leads back here; dropping it with the tensor ends that cycle.
@@ -117,7 +125,7 @@ const Tensor& Tensor::requires_grad_(bool requires_grad) const {
 
 Tensor Tensor::grad() const {
   Leaf* leaf = find_leaf(impl());
-  return leaf != nullptr ? leaf->grad() : Tensor();
+  return leaf != nullptr ? leaf->grad() : autograd::retained_gradient(impl());
 }
 
 void Tensor::set_grad(const Tensor& grad) const {
@@ -144,13 +152,13 @@ void Tensor::set_data(const Tensor& other) const {
 
   // Graphs recorded so far describe the old elements, so they keep the old node.
   TensorImpl& self = impl();
-  auto hooks = std::move(old.hooks);
+  const auto old_node = Ref<Leaf>::share(&old);
   old.forget(self);
   self.history = {};
   self.assign_elements(source.impl());
   requires_grad_(required);
   set_grad(grad);
-  if (self.history) find_leaf(self)->hooks = std::move(hooks);
+  if (self.history) find_leaf(self)->take_extras(old);
 }
 
 void Tensor::backward(const Tensor& gradient, std::optional<bool> retain_graph,

@@ -1,6 +1,4 @@
-#include <keyrail/autograd/autograd.hpp>
-#include <keyrail/autograd/node.hpp>
-#include <keyrail/core/check.hpp>
+#include "node_extras.hpp"
 
 namespace keyrail::autograd {
 namespace {
@@ -22,10 +20,22 @@ void Node::destroy() noexcept {
   graveyard.is_being_cleared = false;
 }
 
-void register_hook(const Tensor& tensor, std::function<Tensor(const Tensor&)> hook) {
-  const Edge edge = edge_of(tensor.impl());
-  check(static_cast<bool>(edge.node), "register_hook: the tensor does not require grad");
-  edge.node->hooks.push_back({edge.output, std::move(hook)});
+Node::~Node() { delete extras(); }
+
+Node::Extras& Node::make_extras() {
+  if (extras() == nullptr) {
+    Extras* none = nullptr;
+    auto* made = new Extras();
+    if (!extras_.compare_exchange_strong(none, made)) delete made;
+  }
+  return *extras();
+}
+
+Tensor Node::with_history(const Tensor& saved, Edge edge) {
+  Tensor restored = saved.detach();
+  restored.impl().tangents = saved.impl().tangents;
+  set_history(restored.impl(), std::move(edge));
+  return restored;
 }
 
 }  // namespace keyrail::autograd

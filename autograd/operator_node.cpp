@@ -6,6 +6,8 @@
 #include <keyrail/dispatcher/schema.hpp>
 #include <keyrail/ops/functions.hpp>
 
+#include "forward/tangents.hpp"
+
 namespace keyrail::autograd {
 namespace {
 
@@ -25,6 +27,12 @@ Arg keep(const Arg& arg, Dims& storage) {
 bool is_overwritten(const Call& call, const TensorImpl& tensor) {
   return call.op.definition().written != 0 &&
          call.args[0].tensor().impl().storage.get() == tensor.storage.get();
+}
+
+Tensor copy_to_save(const Tensor& tensor) {
+  Tensor copy = tensor.detach().clone();
+  copy_tangents(tensor.impl(), copy.impl());
+  return copy;
 }
 
 }  // namespace
@@ -48,6 +56,7 @@ Ref<OperatorNode> OperatorNode::record(const Call& call, const Derivative& deriv
   }
   if (!is_needed) return {};
   node->save_arguments(call, arguments, values);
+  note_call_site(*node);
   return node;
 }
 
@@ -68,30 +77,23 @@ void OperatorNode::save_tensors(const Call& call, int position, bool by_value) {
     if (derivative_.inputs[i].position == position) edge = static_cast<int>(i);
   }
   for (const TensorHandle& handle : call.args[position].tensors()) {
-    if (!handle.defined()) {
-      saved_.push_back({{}, Saved::kGap, position, -1});
+    if (!handle.defined() || !by_value) {
+      saved_.push_back({handle.defined() ? SavedTensor::only_shape(handle.impl()) : SavedTensor(),
+                        position, -1});
       continue;
     }
-    const TensorImpl& tensor = handle.impl();
-    if (!by_value) {
-      saved_.push_back(
-          {Tensor(make_ref<TensorImpl>(tensor, tensor.numel, tensor.dtype, tensor.device)), 0,
-           position, -1});
-      continue;
-    }
-    Tensor value(tensor.alias());
-    if (is_overwritten(call, tensor)) value = value.clone();
-    const std::uint64_t version = value.impl().storage->version();
-    saved_.push_back({std::move(value), version, position, edge >= 0 ? edge++ : -1});
+    const Tensor copy =
+        is_overwritten(call, handle.impl()) ? copy_to_save(as_tensor(handle)) : Tensor();
+    saved_.push_back({SavedTensor(copy.defined() ? copy.impl() : handle.impl()), position,
+                      edge >= 0 ? edge++ : -1});
   }
 }
 
-void OperatorNode::add_result(const TensorImpl& result) {
+void OperatorNode::add_result(TensorImpl& result) {
   const int index = static_cast<int>(outputs.size());
   add_output(result);
-  if (index < 32 && (results_to_save_ >> index & 1) != 0) {
-    saved_.push_back({Tensor(result.alias()), result.storage->version(), ~index, -1});
-  }
+  if (index < 32 && (results_to_save_ >> index & 1) != 0)
+    saved_.push_back({SavedTensor(result), ~index, -1});
 }
 
 void OperatorNode::apply(const Step& step) {
@@ -100,9 +102,7 @@ void OperatorNode::apply(const Step& step) {
 }
 
 void OperatorNode::release_saved() {
-  for (Saved& saved : saved_) {
-    if (saved.tensor.defined() && saved.tensor.impl().storage) saved.tensor = {};
-  }
+  for (Saved& saved : saved_) let_go(saved.tensor);
 }
 
 bool OperatorNode::sign(Signature& signature) const {
@@ -114,12 +114,11 @@ bool OperatorNode::sign(Signature& signature) const {
   }
   signature.words.append(list_storage_);
   for (const Saved& saved : saved_) {
-    signature.add(int64_t{saved.position} * 2 + int64_t{saved.tensor.defined()});
-    if (saved.version == Saved::kGap) continue;
-    if (!saved.tensor.defined()) return false;
-    const TensorImpl& tensor = saved.tensor.impl();
+    if (saved.tensor.fault() != SavedTensor::Fault::kNone || saved.tensor.is_packed()) return false;
+    signature.add(int64_t{saved.position} * 2 + int64_t{saved.tensor.plain() != nullptr});
+    if (saved.tensor.plain() == nullptr) continue;
+    const TensorImpl& tensor = *saved.tensor.plain();
     if (tensor.storage) {
-      if (tensor.storage->version() != saved.version) return false;
       signature.add_input(tensor);
     } else {
       signature.add(nullptr);
@@ -132,55 +131,35 @@ bool OperatorNode::sign(Signature& signature) const {
 }
 
 Tensor OperatorNode::restore(const Saved& saved, bool with_history) {
-  if (saved.version == Saved::kGap) return {};
-  check<Error>(saved.tensor.defined(),
-               "an earlier backward pass has freed the saved tensors; give that one retain_graph");
-  const TensorImpl& tensor = saved.tensor.impl();
-  if (tensor.storage && tensor.storage->version() != saved.version) {
-    fail<Error>("{} ({}{}) was changed in place after it was saved for the gradient",
-                saved.position < 0
-                    ? "its result"
-                    : fmt::format("'{}'", op_.schema().parameters[saved.position].name),
-                tensor.dtype, tensor.sizes);
-  }
-  if (!with_history) return saved.tensor;
   Edge edge;
-  if (saved.edge >= 0) edge = edges[saved.edge];
-  if (saved.position < 0 && has_gradient(~saved.position)) {
+  if (with_history && saved.edge >= 0) edge = edges[saved.edge];
+  if (with_history && saved.position < 0 && has_gradient(~saved.position))
     edge = {Ref<Node>::share(this), static_cast<std::uint32_t>(~saved.position)};
-  }
-  if (!edge.node) return saved.tensor;
-  Tensor restored = saved.tensor.detach();
-  set_history(restored.impl(), std::move(edge));
-  return restored;
+  return Node::restore(saved.tensor, std::move(edge), [&] {
+    return saved.position < 0 ? "its result"
+                              : fmt::format("'{}'", op_.schema().parameters[saved.position].name);
+  });
 }
 
-Tensor OperatorNode::restore(int position, bool with_history) {
-  for (const Saved& saved : saved_) {
-    if (saved.position == position) return restore(saved, with_history);
-  }
-  return {};
-}
-
-const Derivative& Backward::derivative() const { return node_.derivative_; }
-
-IntList Backward::input_sizes(int input) const {
-  const Edge& edge = node_.edges[input];
+IntList OperatorNode::input_sizes(int input) const {
+  const Edge& edge = edges[input];
   return edge.node->outputs[edge.output].sizes;
 }
 
-const Arg& Backward::arg(int position) const {
-  check<Error>(position < std::ssize(node_.args_), "argument {} was not saved", position);
-  return node_.args_[position];
+const Arg& OperatorNode::arg(int position) const {
+  check<Error>(position < std::ssize(args_), "argument {} was not saved", position);
+  return args_[position];
 }
 
-Tensor Backward::tensor(int position) const { return node_.restore(position, is_recorded()); }
-Tensor Backward::result(int index) const { return node_.restore(~index, is_recorded()); }
+Tensor OperatorNode::tensor(int position, bool with_history) {
+  const Saved* saved = std::ranges::find(saved_, position, &Saved::position);
+  return saved != saved_.end() ? restore(*saved, with_history) : Tensor();
+}
 
-Tensors Backward::tensors(int position) const {
+Tensors OperatorNode::tensors(int position, bool with_history) {
   Tensors tensors;
-  for (const OperatorNode::Saved& saved : node_.saved_) {
-    if (saved.position == position) tensors.push_back(node_.restore(saved, is_recorded()));
+  for (const Saved& saved : saved_) {
+    if (saved.position == position) tensors.push_back(restore(saved, with_history));
   }
   return tensors;
 }

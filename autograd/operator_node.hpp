@@ -5,7 +5,7 @@
 namespace keyrail::autograd {
 
 /// The node of every operator: its Derivative says what to save and what to compute.
-class OperatorNode final : public Node {
+class OperatorNode final : public Node, Backward::Source {
  public:
   /// Before the call runs. Null if no input that has a derivative requires grad.
   static Ref<OperatorNode> record(const Call& call, const Derivative& derivative);
@@ -14,7 +14,7 @@ class OperatorNode final : public Node {
       : op_(op), derivative_(derivative) {}
 
   /// After it has run, for each result in turn.
-  void add_result(const TensorImpl& result);
+  void add_result(TensorImpl& result);
   bool has_gradient(std::size_t result) const {
     return is_floating(outputs[result].dtype) && (result == 0 || derivative_.has_all_results);
   }
@@ -25,21 +25,21 @@ class OperatorNode final : public Node {
   bool sign(Signature& signature) const override;
 
  private:
-  friend class Backward;
-
   struct Saved {
-    static constexpr std::uint64_t kGap = ~0ULL;  ///< the version of a list's undefined tensor
-
-    Tensor tensor;  ///< without history; without storage if only its metadata is needed
-    std::uint64_t version;
+    SavedTensor tensor;
     int position;  ///< of its argument, or ~index for a result
     int edge;      ///< the one that leads to its history, or -1
   };
 
+  const Derivative& derivative() const override { return derivative_; }
+  IntList input_sizes(int input) const override;
+  const Arg& arg(int position) const override;
+  Tensor tensor(int position, bool with_history) override;
+  Tensors tensors(int position, bool with_history) override;
+
   void save_arguments(const Call& call, std::uint32_t arguments, std::uint32_t values);
   void save_tensors(const Call& call, int position, bool by_value);
   Tensor restore(const Saved& saved, bool with_history);
-  Tensor restore(int position, bool with_history);
 
   const Operator& op_;
   const Derivative& derivative_;

@@ -12,11 +12,12 @@ bool sign_pass(const Schedule& schedule, Span<Edge> roots, TensorList seeds, Spa
   for (const Tensor& seed : seeds) signature.add_input(seed.impl());
   for (int vertex = 0; vertex < static_cast<int>(schedule.size()); ++vertex) {
     const Node& node = schedule.node(vertex);
-    if (!node.hooks.empty() || !node.sign(signature)) return false;
+    if (node.extras() != nullptr || !node.sign(signature)) return false;
     signature.add(std::ssize(node.edges) << 32 | std::ssize(node.outputs));
     for (std::size_t i = 0; i < node.edges.size(); ++i)
       signature.add(int64_t{schedule.follow(vertex, i)} << 32 | node.edges[i].output);
     for (const Node::Output& output : node.outputs) {
+      if (output.axes) return false;
       signature.add(output.sizes, static_cast<int64_t>(output.dtype));
       signature.add(&output.device.impl());
     }

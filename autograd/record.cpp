@@ -42,8 +42,9 @@ void check_writable(const TensorImpl& target) {
   check<Error>(!requires_grad(root) || !node->is_leaf(),
                "cannot write in place to a leaf that requires grad, or to a view of one, unless "
                "under NoGradGuard");
-  check<Error>(!target.is_untracked_view || target.storage->is_unique(),
-               "cannot record a write to a view that was made while grad was off");
+  check<Error>(!target.is_untracked_view || target.storage->is_private(),
+               "cannot record a write to a view that was made while grad was off, by vmap or by a "
+               "custom function");
 }
 
 void record_in_place(const Call& call, const Derivative& derivative) {

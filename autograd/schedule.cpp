@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/graph/compressed_sparse_row_graph.hpp>
 #include <boost/graph/topological_sort.hpp>
+#include <queue>
 
 namespace keyrail::autograd {
 
@@ -36,6 +37,40 @@ void Schedule::sort(std::optional<Span<Edge>> targets) {
   boost::topological_sort(graph, std::back_inserter(order_));
   if (targets) keep_what_leads_to(*targets);
   std::ranges::reverse(order_);
+}
+
+void Schedule::overlap_devices() {
+  const auto urgency = [&](int vertex) {
+    const Node& own = node(vertex);
+    if (own.outputs.empty() || own.outputs[0].device.has_host_memory()) return 1;
+    const bool waits = std::ranges::any_of(own.edges, [&](const Edge& edge) {
+      return edge.node && edge.node->outputs[edge.output].device != own.outputs[0].device;
+    });
+    return waits ? 0 : 2;
+  };
+  std::vector<int> rank(size());
+  std::vector<int> waiting_for(size());
+  const auto successors = [&](int vertex) {
+    return Span<int>(next_.data() + first_edge_[vertex], node(vertex).edges.size());
+  };
+  for (int position = 0; const int vertex : order_) {
+    rank[vertex] = position++;
+    for (const int next : successors(vertex)) {
+      if (next != kNone) ++waiting_for[next];
+    }
+  }
+  std::priority_queue<std::tuple<int, int, int>> ready;
+  const auto add = [&](int vertex) { ready.emplace(urgency(vertex), -rank[vertex], vertex); };
+  for (const int vertex : order_) {
+    if (waiting_for[vertex] == 0) add(vertex);
+  }
+  for (int& place : order_) {
+    place = std::get<2>(ready.top());
+    ready.pop();
+    for (const int next : successors(place)) {
+      if (next != kNone && --waiting_for[next] == 0) add(next);
+    }
+  }
 }
 
 int Schedule::discover(Node* node, bool remember) {

@@ -16,6 +16,9 @@ class Schedule {
   /// Finds the order. With `targets`, only the nodes that lead to one of them are needed.
   void sort(std::optional<Span<Edge>> targets);
 
+  /// Reorders so that work on devices with a queue starts early, and waiting for them comes late.
+  void overlap_devices();
+
   std::size_t size() const { return nodes_.size(); }
   Node& node(int vertex) const { return *nodes_[vertex]; }
   int vertex_of(const Node& node) const;

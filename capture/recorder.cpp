@@ -137,6 +137,7 @@ inline Storage* Recorder::try_record(Route& route, const Call& call, const kr_sc
 }
 
 bool Recorder::try_use(Storage& storage, int64_t offset, bool is_written) {
+  if (storage.batch() != nullptr) return false;
   int buffer = find(storage);
   if (buffer < 0) buffer = enlist(storage, offset);
   if (buffer < 0) return false;

@@ -93,6 +93,7 @@ Storage* Allocator::allocate(int64_t bytes) {
   Storage* storage = spares != nullptr ? spares->pop(size_class(bytes)) : nullptr;
   if (storage == nullptr) return allocate_from_pool(bytes);
   storage->bytes_ = bytes;
+  storage->birth_ = Storage::epoch;
   return storage;
 }
 

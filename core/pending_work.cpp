@@ -1,3 +1,4 @@
+#include <keyrail/core/check.hpp>
 #include <keyrail/core/pending_work.hpp>
 #include <thread>
 
@@ -59,7 +60,14 @@ Ref<Storage> Storage::reserve(Device device, std::int64_t bytes) {
   return storage;
 }
 
+bool Storage::is_unused() const {
+  return batch_ == nullptr && writer_.load(std::memory_order_acquire) == &unused;
+}
+
 void Storage::await_writer() const {
+  check<Error>(
+      batch_ == nullptr,
+      "the tensor has a value per example of vmap, which only operators inside that can use");
   auto& self = const_cast<Storage&>(*this);  // its values are the same before and after
   while (PendingWork* writer = writer_.load(std::memory_order_acquire)) {
     if (writer == &spoiled) std::rethrow_exception(static_cast<const Failure*>(loan_)->exception);

@@ -1,9 +1,14 @@
+#include <keyrail/core/batch.hpp>
 #include <keyrail/core/device_impl.hpp>
 #include <keyrail/core/pending_work.hpp>
+
+#include <utility>
 
 #include "allocator.hpp"
 
 namespace keyrail {
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local std::uint64_t Storage::epoch = 0;
 
 void set_storage_source(Device device, StorageSource* source) {
   device.impl().allocator().source = source;
@@ -25,6 +30,21 @@ Ref<Storage> Storage::borrow(Device device, kr_buffer buffer, int64_t bytes, Loa
   return storage;
 }
 
+Ref<Storage> Storage::of_batch(Device device, Batch batch, int64_t bytes) {
+  auto storage = Ref<Storage>::adopt(new Storage(device, {}, bytes, Origin::kReserved));
+  storage->birth_ = batch.examples->birth_;
+  storage->batch_ = new Batch(std::move(batch));
+  return storage;
+}
+
+void Storage::set_batch(Batch batch) {
+  version_ = version() + 1;
+  delete std::exchange(batch_, new Batch(std::move(batch)));
+}
+
+std::uint64_t Storage::version_of_batch() const { return batch_->examples->version(); }
+bool Storage::has_private_batch() const { return batch_->examples->is_private(); }
+
 void Storage::expose() {
   await_writer();
   if (holds_.load(std::memory_order_acquire) != kTensorsHold) await_readers();
@@ -42,6 +62,7 @@ void Storage::release_hold(std::uint32_t hold) noexcept {
       holds_.fetch_sub(hold, std::memory_order_acq_rel) != hold) {
     return;
   }
+  if (batch_ != nullptr) delete std::exchange(batch_, nullptr);
   if (origin_ == Origin::kAllocator) {
     holds_.store(kTensorsHold, std::memory_order_relaxed);
     conceal();

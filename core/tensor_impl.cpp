@@ -2,6 +2,7 @@
 #include <keyrail/core/device_impl.hpp>
 #include <keyrail/core/pending_work.hpp>
 #include <keyrail/core/tensor_impl.hpp>
+#include <tuple>
 
 namespace keyrail {
 
@@ -20,8 +21,9 @@ TensorImpl::TensorImpl(const Geometry& geometry, int64_t numel, DType dtype, Dev
 Ref<TensorImpl> TensorImpl::allocate(IntList sizes, IntList strides, DType dtype, Device device) {
   auto tensor = make_ref<TensorImpl>(Geometry{sizes, strides}, element_count(sizes), dtype, device);
   const int64_t bytes = byte_count(extent_of(sizes, strides), dtype);
-  tensor->storage = PendingWork::current != nullptr ? Storage::reserve(device, bytes)
-                                                    : Storage::allocate(device, bytes);
+  const bool may_change_form = PendingWork::current != nullptr || Storage::epoch != 0;
+  tensor->storage =
+      may_change_form ? Storage::reserve(device, bytes) : Storage::allocate(device, bytes);
   return tensor;
 }
 
@@ -40,6 +42,17 @@ void TensorImpl::assign_elements(const TensorImpl& other) {
   keys = other.keys;
   storage = other.storage;
   base = {};
+}
+
+void TensorImpl::swap(TensorImpl& other) noexcept {
+  const auto fields = [](TensorImpl& x) {
+    return std::tie(x.sizes, x.strides, x.offset, x.numel, x.device, x.dtype, x.element_size,
+                    x.is_untracked_view, x.history_output, x.keys, x.storage, x.base, x.history,
+                    x.tangents);
+  };
+  auto theirs = fields(other);
+  fields(*this).swap(theirs);
+  history_version = other.history_version.exchange(history_version);
 }
 
 void TensorImpl::destroy() noexcept {

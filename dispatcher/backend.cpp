@@ -37,17 +37,6 @@ void launch(const Route& route, const Call& call) {
   route.kernel.launch(buffers, scalars);
 }
 
-/// A view of a decomposition's own temporary is a new tensor to the caller.
-void run_decomposition(const Call& call) {
-  call.op.definition().decompose(call);
-  for (const TensorHandle& result : call.results) {
-    if (!result.defined()) continue;
-    TensorImpl& tensor = result.impl();
-    if (tensor.is_untracked_view && tensor.is_unique() && tensor.storage->is_unique())
-      tensor.is_untracked_view = false;
-  }
-}
-
 void decompose(const Call& call) {
   const Definition& definition = call.op.definition();
   if (definition.decompose != nullptr) return run_decomposition(call);

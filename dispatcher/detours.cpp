@@ -25,6 +25,17 @@ void write_back(const TensorHandle& target, const TensorHandle& result, bool may
 
 }  // namespace
 
+// A view of a decomposition's own temporary is a new tensor to the caller.
+void run_decomposition(const Call& call) {
+  call.op.definition().decompose(call);
+  for (const TensorHandle& result : call.results) {
+    if (!result.defined()) continue;
+    TensorImpl& tensor = result.impl();
+    if (tensor.is_untracked_view && tensor.is_unique() && tensor.storage->is_private())
+      tensor.is_untracked_view = false;
+  }
+}
+
 void run_functional_form(const Call& call, Span<Arg> inputs) {
   const Definition& definition = call.op.definition();
   const bool is_out = definition.form == Definition::Form::kOut;

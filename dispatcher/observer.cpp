@@ -56,6 +56,7 @@ std::string_view to_string(Key key) {
     case Key::kTransform: return "transform";
     case Key::kAutocast: return "autocast";
     case Key::kAutograd: return "autograd";
+    case Key::kBatch: return "batch";
     case Key::kCapture: return "capture";
   }
   return "backend";

@@ -105,6 +105,8 @@ std::string to_string(const Tensor& tensor) {
   bool dtype_shows = dtype == default_dtype();
   if (tensor.numel() == 0) {
     text += fmt::format("[], size={}", tensor.sizes());
+  } else if (tensor.impl().storage->batch() != nullptr) {
+    text += fmt::format("one per example, size={}", tensor.sizes());
   } else {
     Printer(tensor).print(text, 0);
     dtype_shows = dtype_shows || dtype == int64 || dtype == bool_;

@@ -110,7 +110,7 @@ Tensor compose_scaled_dot_product_attention(const Tensor& query, const Tensor& k
                      mask.dtype());
     mask = mask.to(query.dtype());
   }
-  if (dropout_p != 0 || (mask.defined() && keys_of(mask.impl()).has(Key::kAutograd))) {
+  if (dropout_p != 0 || (mask.defined() && may_be_differentiated(mask))) {
     const Tensor weights = std::get<0>(attention_weights(query, key, mask, is_causal, factor));
     return matmul(dropout(weights, dropout_p, true), widen(value)).to(query.dtype());
   }

@@ -27,6 +27,11 @@ inline Dims strides_like(const TensorHandle& model) {
   return strides_like(model.impl(), model.sizes());
 }
 
+inline bool may_be_differentiated(const Tensor& x) {
+  return x.is_floating_point() &&
+         (keys_of(x.impl()).has(Key::kAutograd) || thread_keys.included.has(Key::kTransform));
+}
+
 inline void check_floating(const TensorHandle& tensor) {
   check<TypeError>(tensor.is_floating_point(), "takes floating dtypes, not {}", tensor.dtype());
 }

@@ -108,6 +108,7 @@
 - op: copy(Tensor self, Tensor src, bool non_blocking=False) -> Tensor
   composite: empty_like(self).copy_(src, non_blocking)
   variants: [out]
+  terms: [self, src]
   derivative:
     self: zeros_like(grad)
     src: grad
@@ -125,6 +126,7 @@
 
 - op: _to_copy(Tensor self, *, ScalarType? dtype=None, Device? device=None) -> Tensor
   composite: empty_like(self, dtype, device).copy_(self)
+  terms: [self]
   derivative:
     self: grad
   samples: [{self: [2, 3]}]
@@ -146,6 +148,7 @@
 
 - op: _contiguous_copy(Tensor self) -> Tensor
   composite: empty(self.sizes(), self.dtype(), self.device()).copy_(self)
+  terms: [self]
   derivative:
     self: grad
   samples: [{self: [33, 2, 17]}]

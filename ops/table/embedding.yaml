@@ -1,5 +1,6 @@
 - op: embedding(Tensor weight, Tensor indices, int padding_idx=-1, bool scale_grad_by_freq=False, bool sparse=False) -> Tensor
   composite: look_up(weight, indices)
+  terms: [weight]
   derivative:
     weight: embedding_dense_backward(grad, indices, weight.size(0), padding_idx, scale_grad_by_freq)
   samples: [{weight: [5, 3], indices: {shape: [2, 4], below: 5}}]

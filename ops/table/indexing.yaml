@@ -1,6 +1,7 @@
 - op: gather(Tensor self, int dim, Tensor index, *, bool sparse_grad=False) -> Tensor
   lower: lower_gather(lowering, self, dim, index)
   composite: self.gather(dim, index.to(int64))
+  terms: [self]
   derivative:
     self: grad.new_zeros(self.sizes()).scatter_add_(dim, index, grad)
   samples:
@@ -11,6 +12,7 @@
 - op: scatter_.src(Tensor(a!) self, int dim, Tensor index, Tensor src) -> Tensor(a!)
   lower: lower_scatter(lowering, self, dim, index, src, KR_COMBINE_REPLACE)
   composite: self.scatter_(dim, index.to(int64), src)
+  terms: [self, src]
   derivative:
     self: grad.scatter(dim, index, 0)
     src: scatter_source_gradient(grad, dim, index, src.sizes())
@@ -34,6 +36,7 @@
 - op: scatter_add_(Tensor(a!) self, int dim, Tensor index, Tensor src) -> Tensor(a!)
   lower: lower_scatter(lowering, self, dim, index, src, KR_COMBINE_SUM)
   composite: self.scatter_add_(dim, index.to(int64), src)
+  terms: [self, src]
   derivative:
     self: grad
     src: scatter_source_gradient(grad, dim, index, src.sizes())
@@ -68,6 +71,7 @@
 - op: select_scatter(Tensor self, Tensor src, int dim, int index) -> Tensor
   composite: compose_select_scatter
   variants: [out]
+  terms: [self, src]
   derivative:
     self: grad.select_scatter(grad.new_zeros({}).expand(src.sizes()), dim, index)
     src: grad.select(dim, index)
@@ -76,6 +80,7 @@
 - op: slice_scatter(Tensor self, Tensor src, int dim=0, int? start=None, int? end=None, int step=1) -> Tensor
   composite: compose_slice_scatter
   variants: [out]
+  terms: [self, src]
   derivative:
     self: grad.slice_scatter(grad.new_zeros({}).expand(src.sizes()), dim, start, end, step)
     src: grad.slice(dim, start, end, step)
@@ -119,6 +124,7 @@
   shape: shape_of_flip
   composite: compose_flip
   variants: [out]
+  terms: [self]
   derivative:
     self: grad.flip(dims)
   samples: [{self: [2, 3, 4], dims: [0, -1]}, {self: [3, 37], dims: [1]}, {self: [], dims: [0]}]
@@ -140,6 +146,7 @@
 - op: cat(Tensor[] tensors, int dim=0) -> Tensor
   composite: compose_cat
   variants: [out]
+  terms: [tensors]
   derivative:
     tensors: cat_gradient(grad, shape_of(tensors), dim)
   samples: [{tensors: [[2, 3], [2, 0], [0], [2, 2]], dim: -1}, {tensors: [[1, 2]]}]

@@ -1,5 +1,6 @@
 - op: mm(Tensor self, Tensor mat2) -> Tensor
   lower: lower_product(lowering, self, mat2, 2)
+  factors: [self, mat2]
   derivative:
     self: grad.mm(mat2.t())
     mat2: right_factor_gradient(grad, self, mat2.strides())
@@ -13,6 +14,7 @@
 
 - op: bmm(Tensor self, Tensor mat2) -> Tensor
   lower: lower_product(lowering, self, mat2, 3)
+  factors: [self, mat2]
   derivative: &batched
     self: matmul(grad, mat2.transpose(-1, -2))
     mat2: matmul(self.transpose(-1, -2), grad)
@@ -21,12 +23,15 @@
 
 - op: _broadcast_matmul(Tensor self, Tensor mat2) -> Tensor
   lower: lower_product(lowering, self, mat2, std::nullopt)
+  factors: [self, mat2]
   derivative: *batched
 
 - op: addmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
   lower: lower_added_product(lowering, self, mat1, mat2, beta, alpha, 2)
   selects_code: [beta, alpha]
   variants: [in_place, out]
+  factors: [mat1, mat2]
+  terms: [self]
   derivative:
     self: scaled(grad, beta)
     mat1: scaled(grad.mm(mat2.t()), alpha)
@@ -41,6 +46,8 @@
   lower: lower_added_product(lowering, self, batch1, batch2, beta, alpha, 3)
   selects_code: [beta, alpha]
   variants: [in_place, out]
+  factors: [batch1, batch2]
+  terms: [self]
   derivative:
     self: scaled(grad, beta)
     batch1: scaled(grad.bmm(batch2.transpose(1, 2)), alpha)
@@ -49,6 +56,8 @@
 
 - op: linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor
   lower: lower_linear
+  factors: [input, weight]
+  terms: [bias]
   derivative:
     input: "weight.dim() == 1 ? grad.unsqueeze(-1) * weight : matmul(grad, weight)"
     weight: "as_rows(weight.dim() == 1 ? grad.unsqueeze(-1) : grad).t().mm(as_rows(input))"

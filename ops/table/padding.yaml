@@ -18,6 +18,7 @@
 - op: _pad_backward(Tensor grad_output, int[] pad, str mode) -> Tensor
   shape: shape_of_pad_backward
   composite: compose_pad_backward
+  terms: [grad_output]
   derivative:
     grad_output: _pad(grad, pad, mode, {})
 

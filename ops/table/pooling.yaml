@@ -11,6 +11,7 @@
 - op: _max_pool_backward(Tensor grad_output, Tensor indices, int[] input_size, int[] kernel_size, int[] stride, int[] padding, int[] dilation) -> Tensor
   shape: shape_of_max_pool_backward
   composite: fold(grad_output, indices, input_size)
+  terms: [grad_output]
   derivative:
     grad_output: grad.flatten(2).gather(2, indices.flatten(2)).view(indices.sizes())
 

@@ -2,6 +2,7 @@
   reduce: loop.sum(self)
   promote: accumulate
   out_overload: IntList_out
+  terms: [self]
   derivative:
     self: spread(grad, self.sizes(), dim, keepdim)
   samples: &over_dims
@@ -16,6 +17,7 @@
 - op: sum(Tensor self, *, ScalarType? dtype=None) -> Tensor
   reduce: loop.sum(self)
   promote: accumulate
+  terms: [self]
   derivative:
     self: grad.expand(self.sizes())
   samples: &over_all [{self: [2, 3]}, {self: [131]}, {self: []}, {self: [2, 0]}]
@@ -29,6 +31,7 @@
   reduce: loop.sum(self) / loop.count()
   accepts: floating
   out_overload: out
+  terms: [self]
   derivative:
     self: spread_evenly(grad, self.sizes(), dim, keepdim)
   samples: *over_dims
@@ -37,6 +40,7 @@
   reduce: loop.sum(self) / loop.count()
   accepts: floating
   out_overload: dtype_out
+  terms: [self]
   derivative:
     self: spread_evenly(grad, self.sizes(), {}, true)
   samples: *over_all
@@ -251,6 +255,7 @@
 
 - op: _cumsum(Tensor self, int dim) -> Tensor
   lower: lower_scan(lowering, self, dim, KR_COMBINE_SUM)
+  terms: [self]
   derivative:
     self: grad.flip(dim).cumsum(dim).flip(dim)
 

@@ -18,6 +18,7 @@
 - op: _blend_products(Tensor self, Tensor other, int dim, Tensor? sources, Tensor? targets) -> Tensor
   shape: shape_of_blend_products
   composite: compose_blend_products
+  factors: [self, other]
   derivative:
     self: _blend(other, dim, targets, sources, grad, self.size(dim))
     other: _blend(self, dim, sources, targets, grad, other.size(dim))

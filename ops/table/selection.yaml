@@ -23,6 +23,7 @@
 # The same two, once masks have become positions and `dims` says where each index applies.
 - op: _index(Tensor self, Tensor[] indices, int[] dims) -> Tensor
   composite: gather_items
+  terms: [self]
   derivative:
     self: _index_put_(grad.new_zeros(self.sizes()), indices, dims, grad, true)
   samples:
@@ -31,6 +32,7 @@
 
 - op: _index_put_(Tensor(a!) self, Tensor[] indices, int[] dims, Tensor values, bool accumulate) -> Tensor(a!)
   composite: scatter_items
+  terms: [self, values]
   derivative:
     self: "accumulate ? grad : _index_put_(grad.clone(), indices, dims, grad.new_zeros({}), false)"
     values: _index(grad, indices, dims)

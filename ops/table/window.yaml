@@ -2,6 +2,8 @@
 - op: _convolution_forward(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, int groups) -> Tensor
   shape: shape_of_convolution
   composite: compose_convolution_forward
+  factors: [input, weight]
+  terms: [bias]
   derivative:
     input: _convolution_backward_input(grad, weight, input.sizes(), stride, padding, dilation, groups)
     weight: _convolution_backward_weight(grad, input, weight.sizes(), stride, padding, dilation, groups)
@@ -15,6 +17,7 @@
 - op: _convolution_backward_input(Tensor grad_output, Tensor weight, int[] input_size, int[] stride, int[] padding, int[] dilation, int groups) -> Tensor
   shape: shape_of_convolution_backward_input
   composite: compose_convolution_backward_input
+  factors: [grad_output, weight]
   derivative:
     grad_output: _convolution_forward(grad, weight, {}, stride, padding, dilation, groups)
     weight: _convolution_backward_weight(grad_output, grad, weight.sizes(), stride, padding, dilation, groups)
@@ -22,6 +25,7 @@
 - op: _convolution_backward_weight(Tensor grad_output, Tensor input, int[] weight_size, int[] stride, int[] padding, int[] dilation, int groups) -> Tensor
   shape: shape_of_convolution_backward_weight
   composite: compose_convolution_backward_weight
+  factors: [grad_output, input]
   derivative:
     grad_output: _convolution_forward(input, grad, {}, stride, padding, dilation, groups)
     input: _convolution_backward_input(grad_output, grad, input.sizes(), stride, padding, dilation, groups)

@@ -77,9 +77,10 @@ std::string derivative_source(const Entry& entry) {
                                      "static void backward_{0}(Backward& backward) {{\n{1}}}\n"
                                      "static constexpr Derivative::Input inputs_{0}[] = {{{2}}};\n"
                                      "static constexpr Derivative derivative_{0}{{{{inputs_{0}, "
-                                     "{3}}}, backward_{0}, {4}, true}};\n",
-                                     name, body, join_text(inputs), inputs.size(),
-                                     uses_all_results);
+                                     "{3}}}, backward_{0}, {4}, true, {5}, {6}, {7}}};\n",
+                                     name, body, join_text(inputs), inputs.size(), uses_all_results,
+                                     entry.kind == Entry::Kind::kMap, entry.mask_of(entry.terms),
+                                     entry.mask_of(entry.factors));
 }
 
 }  // namespace

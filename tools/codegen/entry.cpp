@@ -20,6 +20,8 @@ const std::vector<std::string> kKeys = {"op",
                                         "lower",
                                         "composite",
                                         "shape",
+                                        "terms",
+                                        "factors",
                                         "crosses_devices",
                                         "promote",
                                         "accepts",
@@ -64,6 +66,8 @@ void read_definition(const YAML::Node& node, Entry& entry) {
 
 void read_derivative(const YAML::Node& node, Entry& entry) {
   entry.fuse_derivative = !node["fuse_derivative"] || node["fuse_derivative"].as<bool>();
+  entry.terms = read_names(node["terms"]);
+  entry.factors = read_names(node["factors"]);
   const YAML::Node derivative = node["derivative"];
   entry.has_derivative = derivative.IsDefined();
   if (!derivative || (derivative.IsScalar() && derivative.Scalar() == "none")) return;

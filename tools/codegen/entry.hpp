@@ -47,6 +47,8 @@ struct Entry {
   bool has_derivative = false;  ///< true for `none`, too
   bool fuse_derivative = true;
   std::vector<Formula> derivative;
+  Names terms;
+  Names factors;
 
   Names variants;
   bool by_name_only = false;

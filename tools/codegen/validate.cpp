@@ -64,6 +64,9 @@ void check_rule(const Entry& entry) {
   for (const auto& name : entry.selects_code)
     check_parameter(entry, "selects_code", name, {Type::kScalar});
   check(entry.is_formula() || entry.zero_dim.empty(), "only 'map' and 'reduce' take 'zero_dim'");
+  for (const auto& name : entry.terms)
+    check_parameter(entry, "terms", name, {Type::kTensor, Type::kTensors});
+  for (const auto& name : entry.factors) check_parameter(entry, "factors", name, {Type::kTensor});
   for (const auto& name : entry.zero_dim) check_parameter(entry, "zero_dim", name, {Type::kTensor});
   for (const auto& name : entry.unconverted) {
     check_parameter(entry, "unconverted", name, {Type::kScalar, Type::kTensor});

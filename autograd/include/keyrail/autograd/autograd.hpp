@@ -1,7 +1,7 @@
 #pragma once
 
-#include <functional>
 #include <keyrail/autograd/grad_mode.hpp>
+#include <keyrail/autograd/hooks.hpp>
 #include <keyrail/ops/tensor.hpp>
 
 namespace keyrail::autograd {
@@ -26,8 +26,5 @@ void backward(TensorList outputs, const Options& options = {});
 /// The gradient of `outputs` by each of `inputs`. It runs only what leads to them, and changes no
 /// leaf's `grad()`.
 Tensors grad(TensorList outputs, TensorList inputs, const Options& options = {});
-
-/// Calls `hook` with the gradient of the value that `tensor` has now. A defined result replaces it.
-void register_hook(const Tensor& tensor, std::function<Tensor(const Tensor&)> hook);
 
 }  // namespace keyrail::autograd

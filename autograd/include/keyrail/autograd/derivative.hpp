@@ -8,7 +8,6 @@
 namespace keyrail::autograd {
 
 class Backward;
-class OperatorNode;
 
 struct Derivative {
   /// An argument that has a gradient, and what computing that gradient reads. Only that is saved,
@@ -31,6 +30,16 @@ struct Derivative {
   /// same shapes and arguments. Capture then need not run it again.
   bool is_pure = false;
 
+  // What forward mode can use. Without these it differentiates `backward`, which costs more.
+
+  /// Each element of the result depends on one of each input.
+  bool is_elementwise = false;
+
+  /// Masks. The result is linear in each of `factors`, plus a part that is linear in all of
+  /// `terms`.
+  std::uint32_t terms = 0;
+  std::uint32_t factors = 0;
+
   // Set by add_backend_derivative.
   KeySet backend = {};
   const Derivative* next = nullptr;
@@ -51,9 +60,22 @@ inline const Derivative* derivative_for(const Operator& op, KeySet keys = {}) {
 /// What a derivative's formulas read and write. `input` counts in Derivative::inputs.
 class Backward {
  public:
-  Backward(OperatorNode& node, const Step& step) : node_(node), step_(step) {}
+  /// The call that is differentiated. A result's position is ~index.
+  class Source {
+   public:
+    virtual const Derivative& derivative() const = 0;
+    virtual IntList input_sizes(int input) const = 0;
+    virtual const Arg& arg(int position) const = 0;
+    virtual Tensor tensor(int position, bool with_history) = 0;
+    virtual Tensors tensors(int position, bool with_history) = 0;
 
-  const Derivative& derivative() const;
+   protected:
+    ~Source() = default;
+  };
+
+  Backward(Source& source, const Step& step) : source_(source), step_(step) {}
+
+  const Derivative& derivative() const { return source_.derivative(); }
   TensorList grads() const { return step_.grads; }
   bool is_recorded() const { return step_.is_recorded; }
 
@@ -61,13 +83,13 @@ class Backward {
   bool needs(int input, int count = 1) const {
     return count > 0 && (step_.wanted[input] || needs(input + 1, count - 1));
   }
-  IntList input_sizes(int input) const;
+  IntList input_sizes(int input) const { return source_.input_sizes(input); }
 
   /// Saved arguments by position. These throw if a tensor has been changed or freed since.
-  const Arg& arg(int position) const;
-  Tensor tensor(int position) const;
-  Tensors tensors(int position) const;
-  Tensor result(int index) const;
+  const Arg& arg(int position) const { return source_.arg(position); }
+  Tensor tensor(int position) const { return source_.tensor(position, is_recorded()); }
+  Tensors tensors(int position) const { return source_.tensors(position, is_recorded()); }
+  Tensor result(int index) const { return tensor(~index); }
 
   void give(int input, Tensor grad) const { step_.input_grads[input] = std::move(grad); }
   void give(int input, Tensors grads) const {
@@ -79,7 +101,7 @@ class Backward {
   }
 
  private:
-  OperatorNode& node_;
+  Source& source_;
   const Step& step_;
 };
 

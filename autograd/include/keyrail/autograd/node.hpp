@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <keyrail/autograd/saved_tensor.hpp>
+#include <keyrail/core/batch.hpp>
 #include <keyrail/dispatcher/keys.hpp>
 #include <keyrail/ops/tensor.hpp>
 #include <memory>
@@ -31,11 +33,9 @@ class Node : public History {
     Dims sizes;
     DType dtype;
     Device device;
+    std::unique_ptr<const Axes> axes;  ///< null but under vmap
   };
-  struct Hook {
-    std::uint32_t output;
-    std::function<Tensor(const Tensor&)> function;
-  };
+  struct Extras;
 
   virtual std::string_view name() const = 0;
   virtual bool is_leaf() const { return false; }
@@ -52,17 +52,57 @@ class Node : public History {
   /// Frees a chain of any length without recursion.
   void destroy() noexcept final;
 
+  void forget(const TensorImpl& tensor) noexcept override;
+
   void add_output(const TensorImpl& tensor) {
-    outputs.push_back({tensor.sizes, tensor.dtype, tensor.device});
+    const Batch* batch = tensor.storage->batch();
+    outputs.push_back({tensor.sizes, tensor.dtype, tensor.device,
+                       batch != nullptr ? std::make_unique<const Axes>(batch->axes) : nullptr});
   }
+
+  /// Null until a hook or the like needs them.
+  Extras* extras() const { return extras_.load(std::memory_order_acquire); }
+  Extras& make_extras();
+  void take_extras(Node& other) { extras_ = other.extras_.exchange(nullptr); }
 
   SmallVector<Edge, 2> edges;
   SmallVector<Output, 1> outputs;
-  std::vector<Hook> hooks;
+
+ protected:
+  ~Node() override;
+
+  /// A saved tensor, with `edge` as its history if that is not null. `role()` names it in an error.
+  Tensor restore(const SavedTensor& saved, Edge edge, auto role) {
+    lock_saved();
+    SavedTensor copy = saved;
+    unlock_saved();
+    if (copy.fault() != SavedTensor::Fault::kNone) [[unlikely]]
+      copy.fail(role());
+    Tensor tensor = std::move(copy).unpack();
+    return edge.node ? with_history(tensor, std::move(edge)) : tensor;
+  }
+
+  void let_go(SavedTensor& saved) {
+    lock_saved();
+    const SavedTensor freed_outside_the_lock = saved.release();
+    unlock_saved();
+  }
 
  private:
+  // Passes on two threads may meet in a node.
+  void lock_saved() {
+    while (is_locked_.exchange(true, std::memory_order_acquire)) continue;
+  }
+  void unlock_saved() { is_locked_.store(false, std::memory_order_release); }
+  static Tensor with_history(const Tensor& saved, Edge edge);
+
+  std::atomic<bool> is_locked_ = false;
+  std::atomic<Extras*> extras_ = nullptr;
   Node* next_to_free_ = nullptr;
 };
+
+/// In anomaly mode, notes where the program has called for the node.
+void note_call_site(Node& node);
 
 inline bool requires_grad(const TensorImpl& tensor) { return keys_of(tensor).has(Key::kAutograd); }
 
@@ -76,8 +116,7 @@ void rewrite_history(TensorImpl& tensor, Edge edge);
 
 /// Whether no one else can see the tensor's elements, so that they may be overwritten or kept.
 inline bool is_disposable(const TensorImpl& tensor) {
-  return tensor.is_unique() && tensor.storage->is_unique() && !tensor.storage->is_borrowed() &&
-         !tensor.history;
+  return tensor.is_unique() && tensor.storage->is_private() && !tensor.history;
 }
 
 }  // namespace keyrail::autograd

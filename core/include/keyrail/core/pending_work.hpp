@@ -45,7 +45,7 @@ class PendingWork {
   bool claim(Storage& storage);
 
   static bool has_writer(const Storage& storage) {
-    return storage.writer_.load(std::memory_order_acquire) != nullptr;
+    return storage.writer_.load(std::memory_order_acquire) != nullptr || storage.batch_ != nullptr;
   }
 
   /// Keeps the storage from being freed, or changed unnoticed.

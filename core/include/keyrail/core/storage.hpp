@@ -8,6 +8,7 @@
 
 namespace keyrail {
 
+struct Batch;
 struct Block;
 class PendingWork;
 
@@ -30,9 +31,12 @@ class Storage : public Counted, public Pooled {
   /// Takes no memory until it is used, so that a plan can find it a place, or do without it.
   static Ref<Storage> reserve(Device device, std::int64_t bytes);
 
+  /// Stands for one example of `batch`, and has no memory of its own.
+  static Ref<Storage> of_batch(Device device, Batch batch, std::int64_t bytes);
+
   /// First runs any deferred work that writes here.
   kr_buffer buffer() const {
-    if (writer_.load(std::memory_order_acquire) != nullptr) [[unlikely]]
+    if (writer_.load(std::memory_order_acquire) != nullptr || batch_ != nullptr) [[unlikely]]
       await_writer();
     return buffer_;
   }
@@ -52,7 +56,9 @@ class Storage : public Counted, public Pooled {
   void conceal() { is_exposed_.store(false, std::memory_order_relaxed); }
 
   /// Counts the writes, so that autograd notices when a saved value has changed.
-  std::uint64_t version() const { return version_.load(std::memory_order_relaxed); }
+  std::uint64_t version() const {
+    return version_.load(std::memory_order_relaxed) + (batch_ != nullptr ? version_of_batch() : 0);
+  }
 
   /// Comes before each write, and first runs any deferred work that needs the old values.
   void bump_version() {
@@ -60,6 +66,24 @@ class Storage : public Counted, public Pooled {
       await_readers();
     count_write();
   }
+
+  /// Whether it was reserved, and nothing has been written to it or read from it.
+  bool is_unused() const;
+
+  /// Whether no other tensor, and no one outside, has these elements.
+  bool is_private() const {
+    return is_unique() && !is_exposed() && (batch_ == nullptr || has_private_batch());
+  }
+
+  /// Null but under vmap.
+  Batch* batch() const { return batch_; }
+
+  /// Its tensors stand for the examples of `batch` from now on.
+  void set_batch(Batch batch);
+
+  /// Stamps the storages that this thread makes.
+  [[gnu::tls_model("initial-exec")]] static constinit thread_local std::uint64_t epoch;
+  std::uint64_t birth() const { return birth_; }
 
   void destroy() noexcept;
 
@@ -76,7 +100,11 @@ class Storage : public Counted, public Pooled {
   Storage(Device device, kr_buffer buffer, std::int64_t bytes, Origin origin = Origin::kAllocator)
       : origin_(origin), device_(device), buffer_(buffer), bytes_(bytes) {}
 
-  void count_write() { version_.store(version() + 1, std::memory_order_relaxed); }
+  void count_write() {
+    version_.store(version_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  }
+  std::uint64_t version_of_batch() const;
+  bool has_private_batch() const;
   void await_writer() const;
   void await_readers() const;
   void release_hold(std::uint32_t hold) noexcept;
@@ -90,6 +118,8 @@ class Storage : public Counted, public Pooled {
   kr_buffer buffer_;
   std::int64_t bytes_;
   std::atomic<std::uint64_t> version_ = 0;
+  std::uint64_t birth_ = epoch;
+  Batch* batch_ = nullptr;
   Block* block_ = nullptr;
   Loan* loan_ = nullptr;
   Ref<Storage> backing_;  ///< the memory of one that was reserved

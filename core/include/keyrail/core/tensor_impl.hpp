@@ -45,6 +45,9 @@ struct TensorImpl : Counted, Pooled, Geometry {
   /// Takes on the storage, layout, dtype, device and keys of `other`, and stops being a view.
   void assign_elements(const TensorImpl& other);
 
+  /// Exchanges everything but the handles that point here.
+  void swap(TensorImpl& other) noexcept;
+
   /// Where the first element is.
   kr_buffer buffer() const {
     const kr_buffer start = storage->buffer();
@@ -60,9 +63,10 @@ struct TensorImpl : Counted, Pooled, Geometry {
   bool is_untracked_view = false;  ///< made while grad was off, so its base is unknown
   std::uint32_t history_output = 0;
   std::uint64_t keys;    ///< the dispatcher gives them meaning; one is the backend's
-  Ref<Storage> storage;  ///< null if the tensor is only a shape, or wraps another
+  Ref<Storage> storage;  ///< null if the tensor is only a shape
   Ref<TensorImpl> base;  ///< for a view that autograd follows: the tensor that is no view
   Ref<History> history;
+  Ref<History> tangents;  ///< in forward mode
 
   /// A view's history holds while its storage has this version.
   std::atomic<std::uint64_t> history_version = kNoVersion;

@@ -10,6 +10,7 @@ namespace keyrail {
 /// to 55 are left for layouts.
 enum class Key : std::uint8_t {
   kCapture = 56,
+  kBatch = 57,
   kAutograd = 58,
   kAutocast = 60,
   kTransform = 61,

@@ -53,6 +53,7 @@ class Lowering {
   Lowering(const Operator& op, Span<Arg> args, Device device);
 
   const Operator& op() const { return op_; }
+  Device device() const { return device_; }
   Span<Arg> args() const { return args_; }
   Place input(int position) const { return {args_[position].tensor(), position}; }
 
