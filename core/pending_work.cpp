@@ -67,7 +67,7 @@ bool Storage::is_unused() const {
 void Storage::await_writer() const {
   check<Error>(
       batch_ == nullptr,
-      "the tensor has a value per example of vmap, which only operators inside that can use");
+      "the tensor has a value per example of vmap, so it can neither be read nor decide a shape");
   auto& self = const_cast<Storage&>(*this);  // its values are the same before and after
   while (PendingWork* writer = writer_.load(std::memory_order_acquire)) {
     if (writer == &spoiled) std::rethrow_exception(static_cast<const Failure*>(loan_)->exception);

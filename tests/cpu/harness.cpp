@@ -129,7 +129,8 @@ Outcome Plugin::run(Job& job) const {
                                .extent = job.extent,
                                .step = job.step,
                                .combiner = job.combiner,
-                               .descending = job.descending ? 1 : 0};
+                               .descending = job.descending ? 1 : 0,
+                               .separate_outputs = 0};
   kr_prepared prepared{sizeof(kr_prepared), nullptr, 0};
   const Outcome outcome = outcome_of(table_->prepare_primitive(device_, &primitive, &prepared));
   return outcome.code == KR_OK ? launch(prepared, buffers, job.scalars.data()) : outcome;

@@ -5,7 +5,7 @@ find_package(nlohmann_json REQUIRED)
 add_library(keyrail_conform STATIC
   bench.cpp crew.cpp guards.cpp report.cpp suite.cpp worker.cpp
   checks/compare.cpp checks/differences.cpp checks/operators.cpp checks/pitfalls.cpp
-  checks/runtime.cpp
+  checks/runtime.cpp checks/transforms.cpp
   samples/array.cpp samples/differentiation.cpp samples/reader.cpp samples/sample.cpp
   samples/survey.cpp samples/table.cpp)
 target_include_directories(keyrail_conform PUBLIC . PRIVATE ${PROJECT_BINARY_DIR}/ops)

@@ -52,12 +52,16 @@ struct Case {
   bool is_guarded = true;
 };
 
+void require_some(int checked, DType dtype);
+
 /// Each of these throws NotApplicable if the device does not claim the dtype.
 void require_dtype(const Context& context, DType dtype);
 void check_values(Context& context, const Row& row, DType dtype);
 void check_variants(Context& context, const Row& row, DType dtype);
 void check_gradients(Context& context, const Row& row, DType dtype);
 void check_captured(Context& context, const Row& row, DType dtype);
+void check_tangents(Context& context, const Row& row, DType dtype);
+void check_vmap(Context& context, const Row& row, DType dtype);
 void check_by_differences(Context& context, const Row& row);
 
 void add_operator_cases(std::vector<Case>& cases);

@@ -4,6 +4,17 @@
 
 namespace keyrail::conform {
 
+/// Sums of many terms may round more than one formula does.
+inline double slack_for(const Row& row, DType dtype) {
+  return row.is_elementwise ? 1 : widened(dtype) == dtype ? 8 : 3;
+}
+
+inline std::vector<Array> fetch_all(TensorList tensors) {
+  std::vector<Array> arrays;
+  for (const Tensor& tensor : tensors) arrays.push_back(fetch(tensor));
+  return arrays;
+}
+
 /// Each element must match that of `expected` or, if given, of `precise`: the same result computed
 /// in float64. Either will do, because rounding may fall either way at a jump such as floor's.
 /// `slack` scales the tolerance. Returns what differs, or "".

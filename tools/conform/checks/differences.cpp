@@ -1,5 +1,6 @@
-// First and second derivatives against finite differences, in float64.
+// First and second derivatives, in both modes, against finite differences, in float64.
 #include <cmath>
+#include <keyrail/func/flat.hpp>
 #include <keyrail/ops/ops.hpp>
 
 #include "checks/compare.hpp"
@@ -58,10 +59,20 @@ std::string compare_slopes(const Function& function, const std::vector<Array>& p
     const Inner above = height(kStep);
     if (!std::isfinite(above.value)) continue;  // the mean of nothing, say
     const Number numeric = (above.value - height(-kStep).value) / (2 * kStep);
-    const Inner analytic = inner({grads[i]}, {place(direction, context.device)});
-    if (!(std::abs(numeric - analytic.value) <= 1e-6 * analytic.size + 1e-8 * (1 + above.size))) {
-      return fmt::format("by input {} is {:.9g}, but finite differences give {:.9g}", i,
-                         analytic.value, numeric);
+    const auto along = [&](TensorList dual) -> Tensors {
+      std::vector<Tensor> inputs = leaves;
+      inputs[i] = dual[0];
+      return TensorList(function(inputs));
+    };
+    const Tensor tangent = place(direction, context.device);
+    const std::pair<std::string_view, Inner> slopes[] = {
+        {"reverse", inner({grads[i]}, {tangent})},
+        {"forward", inner(func::flat::jvp(along, {leaves[i]}, {tangent}).second, cotangents)}};
+    for (const auto& [mode, slope] : slopes) {
+      if (!(std::abs(numeric - slope.value) <= 1e-6 * slope.size + 1e-8 * (1 + above.size))) {
+        return fmt::format("by input {} is {:.9g} in {} mode, but finite differences give {:.9g}",
+                           i, slope.value, mode, numeric);
+      }
     }
   }
   return {};

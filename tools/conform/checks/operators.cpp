@@ -13,17 +13,6 @@ namespace {
 
 using Form = Definition::Form;
 
-/// Sums of many terms may round more than one formula does.
-double slack_for(const Row& row, DType dtype) {
-  return row.is_elementwise ? 1 : widened(dtype) == dtype ? 8 : 3;
-}
-
-std::vector<Array> fetch_all(TensorList tensors) {
-  std::vector<Array> arrays;
-  for (const Tensor& tensor : tensors) arrays.push_back(fetch(tensor));
-  return arrays;
-}
-
 void expect_gaps_intact(TensorList placed) {
   for (const Tensor& tensor : placed) {
     expect(gaps_are_intact(tensor),
@@ -77,11 +66,11 @@ std::optional<std::vector<Array>> run_variant(const Operator& variant, Sample sa
   return fetch_all(is_in_place ? TensorList(tensors).first(1) : TensorList(results));
 }
 
+}  // namespace
+
 void require_some(int checked, DType dtype) {
   check<NotApplicable>(checked > 0, "the operator has no such sample in {}", dtype);
 }
-
-}  // namespace
 
 void require_dtype(const Context& context, DType dtype) {
   check<NotApplicable>(claims(context.device, dtype) || (dtype == float32 && !context.is_strict),
@@ -175,6 +164,8 @@ void add_operator_cases(std::vector<Case>& cases) {
       if (!row.variants.empty()) add("variants", check_variants);
       if (is_floating(dtype)) add("gradients", check_gradients);
       add("captured", check_captured);
+      if (dtype == float32) add("tangents", check_tangents);
+      if (dtype == float32) add("vmap", check_vmap);
     }
     cases.push_back({suite, "finite_differences", Case::Weight::kEssential,
                      [&row](Context& context) { check_by_differences(context, row); }});

@@ -17,15 +17,15 @@ class Flattened {
       : function_(std::move(function)), input_(input) {}
 
   Tensors operator()(TensorList tensors) {
-    const Output output = function_(unflatten(input_, tensors.data()));
+    const Output output = function_(with_tensors(input_, tensors.data()));
     form_.emplace(map_tensors([](const Tensor& /*tensor*/) { return Tensor(); }, output));
-    return flatten(output);
+    return tensors_in(output);
   }
 
   const Output& form() const {
     return form_.value();
   }  // NOLINT(bugprone-unchecked-optional-access)
-  Output output(TensorList tensors) const { return unflatten(form(), tensors.data()); }
+  Output output(TensorList tensors) const { return with_tensors(form(), tensors.data()); }
 
  private:
   Function function_;
@@ -56,8 +56,8 @@ auto transform(Function function, Apply apply) {
 template <std::size_t kArgument = 0, class Function>
 auto value_and_grad(Function function) {
   return transform<kArgument>(std::move(function), [](auto& flattened, const auto& primal) {
-    const auto [values, grads] = flat::value_and_grad(std::ref(flattened), flatten(primal));
-    return std::pair(flattened.output(values), unflatten(primal, grads.data()));
+    const auto [values, grads] = flat::value_and_grad(std::ref(flattened), tensors_in(primal));
+    return std::pair(flattened.output(values), with_tensors(primal, grads.data()));
   });
 }
 
@@ -72,11 +72,11 @@ auto grad(Function function) {
 template <class Function, class Input>
 auto vjp(Function function, const Input& primal) {
   Flattened flattened(std::move(function), primal);
-  auto [values, pull_back] = flat::vjp(std::ref(flattened), flatten(primal));
+  auto [values, pull_back] = flat::vjp(std::ref(flattened), tensors_in(primal));
   using Output = typename decltype(flattened)::Output;
   return std::pair(flattened.output(values),
                    [pull_back = std::move(pull_back), primal](const Output& cotangent) {
-                     return unflatten(primal, pull_back(flatten(cotangent)).data());
+                     return with_tensors(primal, pull_back(tensors_in(cotangent)).data());
                    });
 }
 
@@ -84,7 +84,8 @@ auto vjp(Function function, const Input& primal) {
 template <class Function, class Input>
 auto jvp(Function function, const Input& primal, const Input& tangent) {
   Flattened flattened(std::move(function), primal);
-  const auto [values, tangents] = flat::jvp(std::ref(flattened), flatten(primal), flatten(tangent));
+  const auto [values, tangents] =
+      flat::jvp(std::ref(flattened), tensors_in(primal), tensors_in(tangent));
   return std::pair(flattened.output(values), flattened.output(tangents));
 }
 
@@ -92,7 +93,7 @@ template <std::size_t kArgument, class Function>
 auto jacobian(Function function, Tensors (*blocks_of)(const flat::Function&, TensorList)) {
   return transform<kArgument>(
       std::move(function), [blocks_of](auto& flattened, const auto& primal) {
-        const Tensors blocks = blocks_of(std::ref(flattened), flatten(primal));
+        const Tensors blocks = blocks_of(std::ref(flattened), tensors_in(primal));
         const Tensor* next = blocks.data();
         const auto row = [&](const Tensor& /*value*/) {
           return map_tensors([&](const Tensor& /*primal*/) { return *next++; }, primal);
@@ -127,9 +128,10 @@ auto vmap(Function function, std::vector<BatchDim> in_dims = {0}, int64_t out_di
   return [function = std::move(function), in_dims = std::move(in_dims),
           out_dim](const auto&... arguments) {
     const std::tuple<std::decay_t<decltype(arguments)>...> input(arguments...);
-    const std::vector<BatchDim> dims = flat::spread_dims(in_dims, {flatten(arguments).size()...});
+    const std::vector<BatchDim> dims =
+        flat::spread_dims(in_dims, {tensors_in(arguments).size()...});
     Flattened flattened([&](const auto& example) { return std::apply(function, example); }, input);
-    return flattened.output(flat::vmap(std::ref(flattened), flatten(input), dims, out_dim));
+    return flattened.output(flat::vmap(std::ref(flattened), tensors_in(input), dims, out_dim));
   };
 }
 

@@ -70,7 +70,7 @@ auto map_tensors(Function&& function, const Tree& tree) {
 }
 
 template <class Tree>
-Tensors flatten(const Tree& tree) {
+Tensors tensors_in(const Tree& tree) {
   Tensors tensors;
   map_tensors([&](const Tensor& tensor) { return tensors.push_back(tensor), 0; }, tree);
   return tensors;
@@ -78,7 +78,7 @@ Tensors flatten(const Tree& tree) {
 
 /// A tree like `model`, with the tensors from `next` on.
 template <class Tree>
-Tree unflatten(const Tree& model, const Tensor*&& next) {
+Tree with_tensors(const Tree& model, const Tensor*&& next) {
   return map_tensors([&](const Tensor& /*old*/) { return *next++; }, model);
 }
 
