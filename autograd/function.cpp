@@ -114,7 +114,7 @@ bool is_tracked(TensorList tensors) {
 void add_tangents(const Definition& definition, Context& context, TensorList inputs,
                   TensorList results, const DualLevel& level) {
   const AroundLevel around(level);
-  if (const DualLevel* outer = innermost_level())
+  if (const DualLevel* outer = DualLevel::innermost())
     add_tangents(definition, context, inputs, results, *outer);
   Tensors tangents;
   context.needs_grad.clear();
@@ -157,7 +157,7 @@ Tensors Function::operator()(TensorList inputs, std::any state) const try {
       if (results[i].is_floating_point()) set_history(results[i].impl(), {node, i});
     }
   }
-  if (const DualLevel* level = innermost_level())
+  if (const DualLevel* level = DualLevel::innermost())
     add_tangents(*definition_, context, inputs, results, *level);
   return results;
 } catch (Error& error) {

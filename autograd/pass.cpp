@@ -51,7 +51,7 @@ class Pass {
       : schedule_(schedule),
         keeps_results_(targets.has_value()),
         retains_(retains_graph(options)),
-        is_recorded_(options.create_graph || innermost_level() != nullptr) {
+        is_recorded_(options.create_graph || DualLevel::innermost() != nullptr) {
     schedule_.sort(targets);
     first_grad_.reserve(schedule_.size());
     std::size_t count = 0;

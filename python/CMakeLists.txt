@@ -7,15 +7,17 @@ find_package(fmt REQUIRED)
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/keyrail)
 file(MAKE_DIRECTORY ${package})
-set(python_files __init__.py __main__.py _capture.py autograd.py ops.py optim.py py.typed)
+file(GLOB_RECURSE python_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/keyrail
+  keyrail/*.py keyrail/py.typed)
 foreach(file IN LISTS python_files)
   configure_file(keyrail/${file} ${package}/${file} COPYONLY)
 endforeach()
 file(CREATE_LINK ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${package}/bin SYMBOLIC)
 
 nanobind_add_module(keyrail_python NOMINSIZE NB_SUPPRESS_WARNINGS
-  autograd.cpp capture.cpp dlpack.cpp errors.cpp indexing.cpp module.cpp operators.cpp optimizers.cpp
-  overload.cpp settings.cpp stubs.cpp tensor.cpp values.cpp)
+  autograd.cpp callbacks.cpp capture.cpp dlpack.cpp errors.cpp extensions.cpp indexing.cpp module.cpp
+  operators.cpp optimizers.cpp overload.cpp settings.cpp stubs.cpp tensor.cpp transforms.cpp
+  values.cpp)
 target_link_libraries(keyrail_python PRIVATE keyrail fmt::fmt)
 # A false alarm wherever nanobind converts a std::optional.
 target_compile_options(keyrail_python PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
@@ -32,8 +34,7 @@ add_custom_target(keyrail_python_stubs ALL DEPENDS ${package}/_native/__init__.p
 
 # A wheel's install prefix is the package's folder.
 if(SKBUILD)
-  list(TRANSFORM python_files PREPEND keyrail/)
   install(TARGETS keyrail_python LIBRARY DESTINATION .)
-  install(FILES ${python_files} DESTINATION .)
+  install(DIRECTORY keyrail/ DESTINATION . PATTERN __pycache__ EXCLUDE)
   install(DIRECTORY ${package}/_native DESTINATION .)
 endif()

@@ -1,4 +1,3 @@
-#include <nanobind/stl/function.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/vector.h>
 
@@ -50,15 +49,7 @@ void bind_autograd(nb::module_& module, nb::class_<Tensor>& tensor) {
             self.backward(gradient.value_or(Tensor()), retain_graph, create_graph);
           },
           "gradient"_a = nb::none(), "retain_graph"_a = nb::none(), "create_graph"_a = false,
-          ReleasesGil())
-      .def(
-          "register_hook",
-          [](const Tensor& self, std::function<MaybeTensor(Tensor)> hook) {
-            autograd::register_hook(self, [hook = std::move(hook)](const Tensor& grad) {
-              return hook(grad).value_or(Tensor());
-            });
-          },
-          "hook"_a);
+          ReleasesGil());
 
   module.def("is_grad_enabled", &is_grad_enabled);
   module.def("set_grad_enabled", &set_grad_enabled, "enabled"_a);

@@ -16,6 +16,8 @@ void bind_dlpack(nb::module_& module, nb::class_<Tensor>& tensor);
 void bind_indexing(nb::class_<Tensor>& tensor);
 void bind_operators(nb::module_& module, nb::class_<Tensor>& tensor);
 void bind_autograd(nb::module_& module, nb::class_<Tensor>& tensor);
+void bind_extensions(nb::module_& module, nb::class_<Tensor>& tensor);
+void bind_transforms(nb::module_& module);
 void bind_capture(nb::module_& module);
 void bind_optimizers(nb::module_& module);
 

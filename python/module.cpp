@@ -9,6 +9,8 @@ NB_MODULE(_native, module) {
   bind_dlpack(module, tensor);
   bind_indexing(tensor);
   bind_autograd(module, tensor);
+  bind_extensions(module, tensor);
+  bind_transforms(module);
   bind_capture(module);
   bind_optimizers(module);
   bind_operators(module, tensor);

@@ -13,7 +13,7 @@ namespace {
 using Form = Definition::Form;
 
 void pass_on(const Call& call) {
-  const KeySet keys = innermost_level() != nullptr ? call.keys | Key::kTransform : call.keys;
+  const KeySet keys = DualLevel::innermost() != nullptr ? call.keys | Key::kTransform : call.keys;
   Call{call.op, call.args, call.results, keys}.redispatch();
 }
 
@@ -83,8 +83,8 @@ void run_in_place(const Call& call, const Derivative& derivative, const DualLeve
 class TangentLayer final : public Handler {
  public:
   void handle(const Call& call) const override {
-    if (innermost_level() == nullptr) return call.redispatch();
-    const DualLevel& level = *innermost_level();
+    if (DualLevel::innermost() == nullptr) return call.redispatch();
+    const DualLevel& level = *DualLevel::innermost();
     const Definition& definition = call.op.definition();
     const Derivative* derivative = derivative_for(call.op, call.keys);
     {

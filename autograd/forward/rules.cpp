@@ -58,7 +58,7 @@ void accumulate(Tensor& total, const Tensor& term) {
 /// The Jacobian is diagonal, and so its own transpose.
 Tensor elementwise_tangent(const Linearization& call) {
   const Tensor& result = call.results[0];
-  const bool is_differentiated = innermost_level() != nullptr || is_recorded(call);
+  const bool is_differentiated = DualLevel::innermost() != nullptr || is_recorded(call);
   CallSource source(call);
   Tensor total;
   for (std::size_t i = 0; i < call.tangents.size(); ++i) {

@@ -10,11 +10,11 @@
 namespace keyrail::autograd {
 namespace {
 
-constinit thread_local const DualLevel* innermost = nullptr;
+constinit thread_local const DualLevel* first_level = nullptr;
 constinit thread_local int level_count = 0;
 
-void set_innermost(const DualLevel* level) {
-  innermost = level;
+void set_first_level(const DualLevel* level) {
+  first_level = level;
   KeySet& included = thread_keys.included;
   included = level != nullptr ? included | Key::kTransform : included - Key::kTransform;
 }
@@ -113,11 +113,11 @@ Tensor conformed(Tensor tangent, const Tensor& tensor) {
 
 }  // namespace
 
-const DualLevel* innermost_level() { return innermost; }
+const DualLevel* DualLevel::innermost() { return first_level; }
 bool has_levels() { return level_count > 0; }
 
-WithinLevel::WithinLevel(const DualLevel* level) : before_(innermost) { set_innermost(level); }
-WithinLevel::~WithinLevel() { set_innermost(before_); }
+WithinLevel::WithinLevel(const DualLevel* level) : before_(first_level) { set_first_level(level); }
+WithinLevel::~WithinLevel() { set_first_level(before_); }
 
 Tensor tangent_of(const Tensor& tensor, const DualLevel& level) {
   if (!tensor.impl().tangents && !tensor.impl().base) return {};
@@ -173,7 +173,8 @@ Tensor separate_alias(const Tensor& tensor, bool keeps_history) {
   Tensor alias = tensor.detach();
   if (Edge edge = keeps_history ? edge_of(tensor.impl()) : Edge(); edge.node)
     set_history(alias.impl(), std::move(edge));
-  for (const DualLevel* level = innermost; level != nullptr; level = WithinLevel::around(*level)) {
+  for (const DualLevel* level = first_level; level != nullptr;
+       level = WithinLevel::around(*level)) {
     const AroundLevel around(*level);
     const Tensor tangent = tangent_of(tensor, *level);
     if (tangent.defined()) set_tangent(alias, *level, separate_alias(tangent, keeps_history));
@@ -192,13 +193,13 @@ void copy_tangents(const TensorImpl& tensor, TensorImpl& copy) {
   }
 }
 
-DualLevel::DualLevel() : outer_(innermost), entries_(new Entries()) {
+DualLevel::DualLevel() : outer_(first_level), entries_(new Entries()) {
   ++level_count;
-  set_innermost(this);
+  set_first_level(this);
 }
 
 DualLevel::~DualLevel() {
-  set_innermost(outer_);
+  set_first_level(outer_);
   --level_count;
   const std::unique_ptr<Entries> entries(static_cast<Entries*>(entries_));
   std::vector<Tensor> ended;  // freed outside the lock

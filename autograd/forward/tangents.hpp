@@ -5,9 +5,6 @@
 
 namespace keyrail::autograd {
 
-/// The level that takes this thread's calls first, or null.
-const DualLevel* innermost_level();
-
 /// For a scope, calls are taken by one level and those around it, or by none.
 class [[nodiscard]] WithinLevel {
  public:

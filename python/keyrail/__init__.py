@@ -1,6 +1,7 @@
 """Tensors with autograd, on any device that a plugin provides."""
 
 from keyrail import autograd as autograd
+from keyrail import func as func
 from keyrail import ops as ops
 from keyrail import optim as optim
 from keyrail._capture import capture as capture

@@ -45,10 +45,10 @@ Tensors all_that_comes_of(const Sample& sample, TensorList tensors, Device devic
 }
 
 /// The examples of a tensor hold its own values in other orders, and so stay in its domain.
-Tensor example_of(const TensorInput& input, int example, Device device) {
+Tensor example_of(const Sample& sample, const TensorInput& input, int example, Device device) {
   Array array = input.array;
-  const bool may_need_order = !is_floating(array.dtype) && std::ranges::is_sorted(array.values);
-  if (!array.values.empty() && !may_need_order)
+  const bool is_sorted = sample.op->name().starts_with("searchsorted") && !is_floating(array.dtype);
+  if (!array.values.empty() && !is_sorted)
     std::ranges::rotate(array.values, array.values.begin() + example % std::ssize(array.values));
   return place(array, device);
 }
@@ -59,7 +59,7 @@ std::optional<Tensors> by_loop(Sample& sample, Span<func::BatchDim> dims, Device
   for (int example = 0; example < kExamples; ++example) {
     Tensors tensors;
     for (const TensorInput* input : sample.tensors())
-      tensors.push_back(example_of(*input, dims[tensors.size()] ? example : 0, device));
+      tensors.push_back(example_of(sample, *input, dims[tensors.size()] ? example : 0, device));
     const Tensors results = all_that_comes_of(sample, tensors, device);
     if (default_generator().state().counter != 0) return std::nullopt;
     columns.resize(results.size());
@@ -78,7 +78,7 @@ Tensors by_vmap(Sample& sample, Span<func::BatchDim> dims, Device device) {
   for (const TensorInput* input : sample.tensors()) {
     const func::BatchDim dim = dims[inputs.size()];
     Tensors examples;
-    for (int i = 0; i < kExamples; ++i) examples.push_back(example_of(*input, i, device));
+    for (int i = 0; i < kExamples; ++i) examples.push_back(example_of(sample, *input, i, device));
     inputs.push_back(dim ? stack(examples, *dim) : examples[0]);
   }
   const auto function = [&](Tensors tensors) {
@@ -97,7 +97,8 @@ std::vector<std::vector<func::BatchDim>> batchings_of(Sample& sample) {
       std::ranges::count(sample.op->schema().parameters, "seed", &Parameter::name) > 0)
     return {};
   std::vector<std::vector<func::BatchDim>> batchings = {std::vector<func::BatchDim>(count, 0)};
-  if (sample.op->name() == "as_strided") return batchings;  // it would see the other examples
+  const bool sees_storage = sample.op->name() == "as_strided" || sample.op->name() == "resize_";
+  if (sees_storage) return batchings;
   for (std::size_t i = 0; i < count; ++i) batchings.emplace_back(count)[i] = -1;
   return batchings;
 }

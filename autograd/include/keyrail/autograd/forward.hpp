@@ -15,6 +15,9 @@ class [[nodiscard]] DualLevel {
   DualLevel& operator=(const DualLevel&) = delete;
   ~DualLevel();
 
+  /// The level that takes this thread's calls first, or null.
+  static const DualLevel* innermost();
+
   /// A view of `primal` that has `tangent`, which is never written.
   Tensor make_dual(const Tensor& primal, const Tensor& tangent) const;
 
