@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 
-add_executable(keyrail-bench main.cpp calls.cpp sizes.cpp steps.cpp workloads.cpp)
+add_executable(keyrail-bench main.cpp calls.cpp sizes.cpp steps.cpp transforms.cpp workloads.cpp)
 target_link_libraries(keyrail-bench PRIVATE keyrail::keyrail CLI11::CLI11 fmt::fmt)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)  # CLI11 is slow to optimize
 

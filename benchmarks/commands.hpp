@@ -10,6 +10,10 @@ std::vector<std::string> workload_names();
 
 void time_calls(bool json);
 void time_steps(const std::vector<std::string>& workloads, bool captures, bool json);
+void time_transforms(bool captures, bool json);
+
+/// Time and memory per node in a chain of `nodes`, and what checkpoints save.
+void print_graph_costs(int nodes);
 
 /// Trains from the parameters ("0", "1" ...) and data in a safetensors file; a loss per line.
 void print_losses(const std::string& workload, const std::string& start_file, int steps,

@@ -15,6 +15,7 @@ int main(int argc, char** argv) try {
   bool captures = false;
   bool graphviz = false;
   int step_count = 10;
+  int node_count = 100'000;
 
   CLI::App& calls = *app.add_subcommand("calls", "Nanoseconds per call on tiny tensors");
   calls.callback([&] { bench::time_calls(json); });
@@ -22,6 +23,14 @@ int main(int argc, char** argv) try {
   CLI::App& steps = *app.add_subcommand("steps", "Milliseconds per training step");
   steps.add_option("workloads", workloads, "All unless given")->check(is_workload);
   steps.callback([&] { bench::time_steps(workloads, captures, json); });
+
+  CLI::App& transforms =
+      *app.add_subcommand("transforms", "Milliseconds for gradients per example, and a Hessian");
+  transforms.callback([&] { bench::time_transforms(captures, json); });
+
+  CLI::App& graph = *app.add_subcommand("graph", "Costs per autograd node, and of checkpoints");
+  graph.add_option("--nodes", node_count)->capture_default_str()->check(CLI::PositiveNumber);
+  graph.callback([&] { bench::print_graph_costs(node_count); });
 
   CLI::App& losses = *app.add_subcommand("losses", "The loss of each step from a given start");
   losses.callback([&] { bench::print_losses(workload, file, step_count, captures); });
@@ -39,9 +48,10 @@ int main(int argc, char** argv) try {
   plan.add_flag("--graphviz", graphviz, "As a graph");
   plan.callback([&] { bench::print_plan(workload, graphviz); });
 
-  for (CLI::App* stepped : {&steps, &losses, &memory})
+  for (CLI::App* stepped : {&steps, &transforms, &losses, &memory})
     stepped->add_flag("--capture", captures, "Capture each step");
-  for (CLI::App* timed : {&calls, &steps}) timed->add_flag("--json", json, "One object per line");
+  for (CLI::App* timed : {&calls, &steps, &transforms})
+    timed->add_flag("--json", json, "One object per line");
   for (CLI::App* trained : {&losses, &memory}) {
     trained->add_option("workload", workload)->required()->check(is_workload);
     trained->add_option("--steps", step_count)->capture_default_str()->check(CLI::PositiveNumber);

@@ -2,8 +2,8 @@
 """Times keyrail-bench beside its peers, in alternating rounds, and prints how much faster it is.
 
 calls: against libtorch. eager: against PyTorch eager. captured: against the fastest of PyTorch
-eager, torch.compile and jax.jit on each workload. Each side keeps its best round.
-Run ./install first.
+eager, torch.compile and jax.jit on each workload. transforms: against torch.func.
+captured-transforms: against jax.jit. Each side keeps its best round. Run ./install first.
 """
 
 import argparse
@@ -30,6 +30,8 @@ MODES: dict[str, tuple[list[str], list[Command]]] = {
     "calls": (["calls"], [[PEERS / "libtorch_calls"]]),
     "eager": (["steps"], [TORCH]),
     "captured": (["steps", "--capture"], [TORCH, [*TORCH, "--compile"], JAX]),
+    "transforms": (["transforms"], [[TORCH[0], HERE / "torch_transforms.py"]]),
+    "captured-transforms": (["transforms", "--capture"], [[JAX[0], HERE / "jax_transforms.py"]]),
 }
 
 Best = dict[str, tuple[float, str]]  # workload -> time, who

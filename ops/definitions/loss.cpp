@@ -65,7 +65,8 @@ Tensor reduce_loss(const Tensor& losses, int64_t reduction) {
 Tensor compose_binary_cross_entropy(const Tensor& self, const Tensor& target, const Tensor& weight,
                                     int64_t reduction) {
   check_tensor(target, "target", self.sizes(), self.dtype());
-  return reduce_weighted(_probability_error(widen(self), target), weight, reduction).to(self.dtype());
+  return reduce_weighted(_probability_error(widen(self), target), weight, reduction)
+      .to(self.dtype());
 }
 
 Tensor compose_binary_cross_entropy_with_logits(const Tensor& self, const Tensor& target,
@@ -75,7 +76,8 @@ Tensor compose_binary_cross_entropy_with_logits(const Tensor& self, const Tensor
   check_shape(target, "target", self.sizes());
   const Tensor positive = pos_weight.defined() ? pos_weight : ones({}, self.dtype(), self.device());
   check_broadcasts_to(positive, "pos_weight", self.sizes());
-  return reduce_weighted(_logit_error(widen(self), target, positive), weight, reduction).to(self.dtype());
+  return reduce_weighted(_logit_error(widen(self), target, positive), weight, reduction)
+      .to(self.dtype());
 }
 
 Tensor compose_nll_loss(const Tensor& self, const Tensor& target, const Tensor& weight,

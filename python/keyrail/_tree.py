@@ -10,7 +10,7 @@ class _Place:
     """Stands for a tensor in a form."""
 
 
-def map_tensors(function: Callable[[Tensor], Any], tree: Any) -> Any:
+def map_tensors(function: Callable[[Any], Any], tree: Any) -> Any:
     """The same tree with `function(tensor)` in place of each tensor, in order."""
     if isinstance(tree, Tensor) or tree is _Place:
         return function(tree)
@@ -42,7 +42,11 @@ def per_tensor(setting: Any, tree: Any, name: str) -> list[Any]:
         return [setting] * len(tensors_in(tree))
     if isinstance(setting, dict) or not isinstance(tree, list | tuple) or len(tree) != len(setting):
         raise ValueError(f"{name} do not have the structure of what they describe")
-    return [part for own, item in zip(setting, tree, strict=True) for part in per_tensor(own, item, name)]
+    return [
+        part
+        for own, item in zip(setting, tree, strict=True)
+        for part in per_tensor(own, item, name)
+    ]
 
 
 class Flattened:

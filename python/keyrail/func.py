@@ -25,7 +25,9 @@ def _of_some(
 
     def call(varied: Any) -> Any:
         given = [*args]
-        for i, value in zip(positions, [varied] if isinstance(argnums, int) else varied, strict=True):
+        for i, value in zip(
+            positions, [varied] if isinstance(argnums, int) else varied, strict=True
+        ):
             given[i] = value
         return function(*given, **kwargs)
 
@@ -40,7 +42,9 @@ def _matching(model: Any, tree: Any, name: str) -> list[Tensor]:
     return tensors
 
 
-def value_and_grad(function: _Function, argnums: _Positions = 0, has_aux: bool = False) -> _Function:
+def value_and_grad(
+    function: _Function, argnums: _Positions = 0, has_aux: bool = False
+) -> _Function:
     """Gives what `function` returns, and its gradient. With `has_aux` that is `(value, aux)`."""
 
     def transformed(*args: Any, **kwargs: Any) -> Any:
@@ -78,7 +82,9 @@ def vjp(function: _Function, *primals: Any) -> tuple[Any, Callable[[Any], Any]]:
     return with_tensors(flat.form, values), on_trees
 
 
-def jvp(function: _Function, primals: tuple[Any, ...], tangents: tuple[Any, ...]) -> tuple[Any, Any]:
+def jvp(
+    function: _Function, primals: tuple[Any, ...], tangents: tuple[Any, ...]
+) -> tuple[Any, Any]:
     """The value and its tangent."""
     if not isinstance(primals, tuple | list):
         raise TypeError("jvp: the primals must be a tuple, with an item per argument")

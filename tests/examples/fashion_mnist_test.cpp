@@ -28,7 +28,7 @@ class FashionMnist : public testing::Test, protected Stripes {
   }
 
   Outcome run(const std::string& arguments = "") const {
-    return run_shell("'" FASHION_MNIST "' --data " + folder.path() + " " + arguments);
+    return run_shell("'" EXAMPLES "/fashion_mnist' --data " + folder.path() + " " + arguments);
   }
 
   void expect_refused(const std::string& name, const std::string& cause) const {

@@ -389,12 +389,14 @@ def main() -> int:
     if not cache.exists():
         cache.parent.mkdir(parents=True, exist_ok=True)
         print("recording samples (once) ...", file=sys.stderr)
-        isolated(
-            3600,
-            lambda: torch.save(
-                record(set(sets), getattr(torch, options.dtype), options.seed, options.limit), cache
-            ),
-        )
+        dtype, unfinished = getattr(torch, options.dtype), cache.with_suffix(".part")
+
+        def save() -> None:
+            samples = record(set(sets), dtype, options.seed, options.limit)
+            torch.save(samples, unfinished, pickle_protocol=4)
+            unfinished.rename(cache)
+
+        isolated(3600, save)
     recorded = torch.load(cache, weights_only=False)  # written just above, by this user
 
     if options.set == "core" and "complex" not in options.dtype:

@@ -1,10 +1,9 @@
 import gc
 import weakref
 
+import keyrail as kr
 import numpy as np
 import pytest
-
-import keyrail as kr
 from keyrail import func
 from keyrail.autograd import forward_ad
 

@@ -24,7 +24,11 @@ def _as_list(value: Any) -> list[Any]:
 
 
 def _run_linear(
-    linear: Callable[..., Any], ctx: Context, saved: list[Tensor], needs: list[bool], given: list[Tensor]
+    linear: Callable[..., Any],
+    ctx: Context,
+    saved: list[Tensor],
+    needs: list[bool],
+    given: list[Tensor],
 ) -> list[Tensor | None]:
     own = copy.copy(ctx)  # so that the node never holds a tensor that leads back to it
     own.saved_tensors, own.needs_input_grad = tuple(saved), tuple(needs)
