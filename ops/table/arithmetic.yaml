@@ -241,6 +241,7 @@
   map: |
     if (!self.is_floating()) return self;
     const double most = largest_finite(loop.dtype());
+    if (!posinf && !neginf) return where(isnan(self), nan.value_or(0), minimum(maximum(self, -most), most));
     const Value capped = where(self == kInfinity, posinf.value_or(most), self);
     return where(isnan(self), nan.value_or(0), where(self == -kInfinity, neginf.value_or(-most), capped));
   derivative:

@@ -14,9 +14,10 @@ constexpr int64_t kLongRow = 256;               // repays the cost of starting e
 constexpr int64_t kTransposedRows = 16;         // a cache line of floats
 constexpr int64_t kMostRows = 128;              // bounds the running sum down a column
 
-// Below either of these, fetching ahead loses.
+// Outside any of these, fetching ahead loses.
 constexpr int64_t kBeyondCache = 8 << 20;  // bytes of one operand
 constexpr std::size_t kStepsThatHideMemory = 3;
+constexpr int64_t kMostBytesPerStep = 8 << 10;
 
 void shape_tiles(Tiling& tiling, int64_t elements) {
   const int slots = static_cast<int>(tiling.across.strides.size());
@@ -60,11 +61,13 @@ Routine::Routine(const Program& program, const Space& space)
     const int64_t tile_bytes = Translator(program, space, *this).translate();
     if (tile_bytes <= kRegisterBudget || elements == kSmallestTile) break;
   }
-  if (steps_.size() >= kStepsThatHideMemory) find_streams(space);
+  const bool has_gaps = std::ranges::count(tiling_.across.strides, 2) > 0;  // moving takes longer
+  if (steps_.size() >= kStepsThatHideMemory - (has_gaps ? 1 : 0)) find_streams(space);
 }
 
 void Routine::find_streams(const Space& space) {
   int64_t widest = 0;
+  int64_t bytes_per_step = 0;
   for (int slot = 0; slot < operand_count_; ++slot) {
     const Operand& operand = space.operands[slot];
     const int64_t stride = tiling_.across.strides[slot];
@@ -75,8 +78,9 @@ void Routine::find_streams(const Space& space) {
     const int64_t bytes = tiling_.rows * tiling_.columns * spacing;
     streams_.push_back({slot, bytes, round_up(divide_up(bytes, std::ssize(steps_)), kCacheLine)});
     widest = std::max(widest, spacing);
+    bytes_per_step += streams_.back().bytes_per_step;
   }
-  if (widest * space.numel() < kBeyondCache) streams_.clear();
+  if (widest * space.numel() < kBeyondCache || bytes_per_step > kMostBytesPerStep) streams_.clear();
 }
 
 // Only a few steps touch memory, which would lie idle during the others.

@@ -67,6 +67,22 @@ constexpr auto load_spaced = [](const T* row, int64_t j, auto lanes) {
   }
 };
 
+/// Writes every other element, and leaves the gaps untouched.
+template <class T>
+void store_spaced(T* target, const T* source, int64_t count) {
+  int64_t j = 0;
+  if constexpr (kHasMaskedMoves) {
+    const hn::RebindToSigned<Tag<T>> integers;
+    const auto doubled = hn::IndicesFromVec(Tag<T>(), hn::ShiftRight<1>(hn::Iota(integers, 0)));
+    const auto is_even = hn::OddEven(splat<T>(0), splat<T>(1)) == splat<T>(1);
+    for (; j + kLanes<T> <= count; j += kLanes<T> / 2) {
+      hn::BlendedStore(hn::TableLookupLanes(Whole<T>().load(source + j), doubled), is_even,
+                       Tag<T>(), target + 2 * j);
+    }
+  }
+  for (; j < count; ++j) target[2 * j] = source[j];
+}
+
 template <class T>
 void copy_matrix(Matrix<T> to, Matrix<const T> from, int64_t rows, int64_t columns) {
   const bool repeats_few =
@@ -93,6 +109,8 @@ void copy_matrix(Matrix<T> to, Matrix<const T> from, int64_t rows, int64_t colum
     fill_rows(load_spaced<T, -1>);
   } else if (to.column_stride == 1 && from.column_stride == 2 && sizeof(T) == 4) {
     fill_rows(load_spaced<T, 2>);  // wider elements measured faster one by one
+  } else if (to.column_stride == 2 && from.column_stride == 1 && sizeof(T) == 4) {
+    for (int64_t i = 0; i < rows; ++i) store_spaced(to.row(i), from.row(i), columns);
   } else if (to.column_stride == 1 && from.row_stride == 1 &&
              rows * columns >= 4 * (rows + columns)) {
     copy_transposed(to, from, rows, columns);

@@ -21,6 +21,8 @@ using Lane = hn::TFromV<V>;
 template <class T>
 inline constexpr std::int64_t kLanes = hn::MaxLanes(Tag<T>());
 
+inline constexpr bool kHasMaskedMoves = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2;
+
 using Floats = Vector<float>;
 
 template <class T>
@@ -78,8 +80,6 @@ class Partial {
   }
 
  private:
-  static constexpr bool kHasMaskedMoves = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2;
-
   hn::Mask<Tag<T>> mask_;
   std::int64_t count_;
 };
