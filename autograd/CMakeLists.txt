@@ -12,7 +12,8 @@ target_link_libraries(keyrail_backtrace INTERFACE ${KEYRAIL_BACKTRACE_LIBRARY} $
 keyrail_add_layer(autograd
   SOURCES
     batching/axes.cpp batching/larger_batch.cpp batching/layer.cpp batching/loop.cpp
-    batching/wider_primitive.cpp forward/layer.cpp forward/rules.cpp forward/tangents.cpp
+    batching/vmap.cpp batching/wider_primitive.cpp
+    forward/layer.cpp forward/rules.cpp forward/tangents.cpp
     anomaly.cpp checkpoint.cpp function.cpp gradcheck.cpp graphviz.cpp hooks.cpp jacobians.cpp
     pass.cpp saved_tensor.cpp substitution.cpp transforms.cpp
     executor.cpp grad_mode.cpp history.cpp leaf.cpp node.cpp operator_node.cpp

@@ -37,16 +37,22 @@ class Region : public std::enable_shared_from_this<Region> {
 
   Tensors run(TensorList inputs) {
     const NewEpoch epoch;
+    std::vector<std::weak_ptr<Slot>> recomputable;
     const SavedTensorHooks hooks([&](const Tensor& tensor) -> SavedTensorHooks::Unpack {
       const auto slot = std::make_shared<Slot>();
       slots_.push_back(slot);
+      *slot = keep(tensor);  // for a backward pass within the function
       // What lives on anyway costs nothing to keep. The examples of a vmap inside would be others.
       const bool has_new_axis = !std::ranges::all_of(
           axes_of(tensor.impl()), [&](const Axis& axis) { return contains(axes_, axis); });
-      if (!epoch.has_made(*tensor.impl().storage) || has_new_axis) *slot = keep(tensor);
+      if (epoch.has_made(*tensor.impl().storage) && !has_new_axis) recomputable.push_back(slot);
       return [self = shared_from_this(), slot] { return self->unpack(*slot); };
     });
-    return function_(inputs);
+    Tensors results = function_(inputs);
+    for (const std::weak_ptr<Slot>& each : recomputable) {
+      if (const std::shared_ptr<Slot> slot = each.lock()) slot->reset();
+    }
+    return results;
   }
 
  private:

@@ -5,6 +5,7 @@
 #include <keyrail/core/check.hpp>
 #include <keyrail/ops/ops.hpp>
 
+#include "batching/axes.hpp"
 #include "forward/rules.hpp"
 #include "forward/tangents.hpp"
 
@@ -93,9 +94,12 @@ Tensors run_forward(const Definition& definition, Context& context, TensorList i
   for (Tensor& result : results) {
     check<Error>(result.defined(), "forward has returned an undefined tensor");
     Tensor own = result.detach();
-    own.impl().is_untracked_view = std::ranges::any_of(inputs, [&](const Tensor& input) {
-      return input.defined() && input.impl().storage.get() == result.impl().storage.get();
-    });
+    const auto shares_memory = [&](const Tensor& other) {
+      return &other != &result && other.defined() &&
+             other.impl().storage.get() == result.impl().storage.get();
+    };
+    own.impl().is_untracked_view =
+        std::ranges::any_of(inputs, shares_memory) || std::ranges::any_of(results, shares_memory);
     for (Tensor& saved : context.saved) {
       if (saved.is_same(result) && position_among(inputs, saved) < 0) saved = own;
     }
@@ -108,6 +112,33 @@ bool is_tracked(TensorList tensors) {
   return is_grad_enabled() && std::ranges::any_of(tensors, [](const Tensor& x) {
            return x.defined() && x.requires_grad();
          });
+}
+
+bool is_zero(const Tensor& tensor) {
+  return !examples_of(tensor.impl(), axes_of(tensor.impl())).any().item<bool>();
+}
+
+/// `backward`, for a caller that will differentiate it by its gradients.
+Tensors differentiable_backward(const Definition& definition, const Context& context,
+                                TensorList results, TensorList cotangents) {
+  const std::size_t count = context.needs_grad.size();
+  Tensors grads = cotangents;
+  for (std::size_t i = 0; i < grads.size(); ++i) {
+    if (!grads[i].defined()) grads[i] = zeros_like(results[i]);
+  }
+  Tensors pulled = run_checked(definition.backward, context, grads, count);
+  Tensors of_ones;
+  for (std::size_t i = 0; i < count; ++i) {
+    if (!context.needs_grad[i] || !pulled[i].defined() || pulled[i].requires_grad()) continue;
+    // It is either zero whatever comes in, or was computed where autograd cannot see.
+    if (of_ones.empty()) {
+      for (Tensor& grad : grads) grad = ones(grad.sizes(), grad.dtype(), grad.device());
+      of_ones = run_checked(definition.backward, context, grads, count);
+    }
+    check<Error>(!of_ones[i].defined() || is_zero(of_ones[i]),
+                 "backward cannot be differentiated, so forward mode needs a rule of its own");
+  }
+  return pulled;
 }
 
 /// From the outermost level in, since an inner tangent has outer ones itself.
@@ -130,10 +161,12 @@ void add_tangents(const Definition& definition, Context& context, TensorList inp
     }
     found = run_checked(definition.tangent, context, tangents, results.size());
   } else {
-    found = transpose(results, tangents, is_tracked(inputs) || is_tracked(tangents),
-                      [&](TensorList grads) {
-                        return run_checked(definition.backward, context, grads, inputs.size());
-                      });
+    const bool is_differentiated =
+        is_grad_enabled() && (std::ranges::any_of(inputs, is_tracked_with_tangents) ||
+                              std::ranges::any_of(tangents, is_tracked_with_tangents));
+    found = transpose(results, tangents, is_differentiated, [&](TensorList grads) {
+      return differentiable_backward(definition, context, results, grads);
+    });
   }
   for (std::size_t i = 0; i < results.size(); ++i) {
     if (results[i].is_floating_point()) set_tangent(results[i], level, std::move(found[i]));

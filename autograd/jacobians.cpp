@@ -1,6 +1,8 @@
 #include <keyrail/func/flat.hpp>
 #include <keyrail/ops/ops.hpp>
 
+#include "batching/vmap.hpp"
+
 namespace keyrail::func::flat {
 namespace {
 
@@ -16,6 +18,13 @@ Tensors unit_vectors(TensorList tensors) {
     parts.push_back(part.view(join({total}, tensor.sizes())));
   }
   return parts;
+}
+
+/// All rows or columns must belong to one function, so they share its random numbers.
+Tensors on_unit_vectors(const Function& linear, TensorList tensors, int64_t out_dim) {
+  return autograd::map_examples(linear, unit_vectors(tensors),
+                                std::vector<BatchDim>(tensors.size(), 0), out_dim,
+                                autograd::Draws::kShared);
 }
 
 /// Cuts dimension `dim`, which counts through the elements of `tensors`, into their shapes.
@@ -37,8 +46,8 @@ Tensors jacrev(const Function& function, TensorList primals) {
   Tensors blocks(values.size() * primals.size());
   if (values.size() == 1 && values[0].dim() == 0)
     return pull_back({ones({}, values[0].dtype(), values[0].device())});
-  const Tensors rows =
-      vmap(pull_back, unit_vectors(values), std::vector<BatchDim>(values.size(), 0), 0);
+  if (blocks.empty()) return blocks;
+  const Tensors rows = on_unit_vectors(pull_back, values, 0);
   for (std::size_t j = 0; j < primals.size(); ++j) {
     const Tensors column = blocks_along(rows[j], 0, values);
     for (std::size_t i = 0; i < values.size(); ++i) blocks[i * primals.size() + j] = column[i];
@@ -51,8 +60,7 @@ Tensors jacfwd(const Function& function, TensorList primals) {
     return jvp(function, primals, tangents).second;
   };
   Tensors blocks;
-  for (const Tensor& columns :
-       vmap(push_forward, unit_vectors(primals), std::vector<BatchDim>(primals.size(), 0), -1))
+  for (const Tensor& columns : on_unit_vectors(push_forward, primals, -1))
     blocks.append(blocks_along(columns, columns.dim() - 1, primals));
   return blocks;
 }

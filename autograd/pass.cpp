@@ -20,6 +20,14 @@ void sum_over_examples(Tensor& grad, const Node::Output& output) {
   }
 }
 
+Axes axes_around(const Node& node) {
+  Axes axes = active_axes();
+  for (const Node::Output& output : node.outputs) {
+    if (output.axes) add_axes(axes, *output.axes);
+  }
+  return axes;
+}
+
 /// Undoes the forward pass's broadcasting, promotion and moves.
 void conform(Tensor& grad, const Node::Output& output) {
   if (grad.sizes() != output.sizes) grad = grad.sum_to_size(output.sizes);
@@ -138,6 +146,9 @@ class Pass {
   }
 
   void apply(Node& node, TensorList grads) {
+    // A node from a finished vmap runs among its examples, lest a pass inside it sum over them.
+    std::optional<BatchScope> examples;
+    if (batches_) examples.emplace(axes_around(node));
     node.apply({grads, wanted_.data(), input_grads_.data(), is_recorded_});
   }
 

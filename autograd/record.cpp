@@ -42,9 +42,10 @@ void check_writable(const TensorImpl& target) {
   check<Error>(!requires_grad(root) || !node->is_leaf(),
                "cannot write in place to a leaf that requires grad, or to a view of one, unless "
                "under NoGradGuard");
-  check<Error>(!target.is_untracked_view || target.storage->is_private(),
-               "cannot record a write to a view that was made while grad was off, by vmap or by a "
-               "custom function");
+  check<Error>(
+      !target.is_untracked_view || target.storage->is_private(),
+      "cannot record a write to a view that was made while grad was off, to an argument of grad or "
+      "vjp, to a leaf under vmap, or to a custom function's result that shares memory; clone it");
 }
 
 void record_in_place(const Call& call, const Derivative& derivative) {

@@ -4,7 +4,7 @@
 #include <keyrail/func/flat.hpp>
 #include <keyrail/ops/ops.hpp>
 
-#include "batching/axes.hpp"
+#include "batching/vmap.hpp"
 #include "forward/tangents.hpp"
 #include "schedule.hpp"
 
@@ -13,7 +13,12 @@ namespace {
 
 using namespace autograd;
 
-bool is_tracked(const Tensor& tensor) { return tensor.defined() && tensor.requires_grad(); }
+/// Those of a tensor and of its tangents, at any depth.
+void add_edges(const Tensor& tensor, std::vector<Edge>& edges) {
+  if (!tensor.defined()) return;
+  if (Edge edge = edge_of(tensor.impl()); edge.node) edges.push_back(std::move(edge));
+  for_each_level([&](const DualLevel& level) { add_edges(tangent_of(tensor, level), edges); });
+}
 
 /// One run of a function, recorded so that it can be differentiated by its primals alone.
 class Recording {
@@ -26,10 +31,12 @@ class Recording {
     for (const Tensor& primal : primals) {
       check<TypeError>(primal.is_floating_point(), "{}: {} has no gradients", caller,
                        primal.dtype());
-      // Either way it has a node of its own, which other uses of the primal do not pass.
+      // Either way it has a node of its own, which other uses of the primal do not pass. It is no
+      // view, since a write to the primal's storage would take that node away.
       const bool has_outside = was_recording && primal.requires_grad();
-      inputs_.push_back(has_outside ? primal.alias()
-                                    : separate_alias(primal, false).requires_grad_());
+      inputs_.push_back(has_outside ? separate_alias(primal.alias(), true)
+                                    : separate_alias(primal, was_recording).requires_grad_());
+      inputs_.back().impl().is_untracked_view = has_outside;
       own_leaves.push_back(inputs_.back().impl().history.get());
     }
     outputs_ = function(inputs_);
@@ -47,7 +54,8 @@ class Recording {
   /// For the first outputs, as many as there are cotangents.
   Tensors pull_back(TensorList cotangents, bool retains) const {
     const bool is_recorded =
-        is_grad_enabled() && (has_outside_ || std::ranges::any_of(cotangents, is_tracked));
+        is_grad_enabled() &&
+        (has_outside_ || std::ranges::any_of(cotangents, is_tracked_with_tangents));
     Options options{{}, retains || is_recorded, is_recorded, true};
     Tensors roots;
     for (std::size_t i = 0; i < cotangents.size(); ++i) {
@@ -66,9 +74,7 @@ class Recording {
  private:
   bool reaches_other_leaves(std::vector<const History*>& own) const {
     std::vector<Edge> roots;
-    for (const Tensor& output : outputs_) {
-      if (Edge edge = edge_of(output.impl()); edge.node) roots.push_back(std::move(edge));
-    }
+    for (const Tensor& output : outputs_) add_edges(output, roots);
     std::ranges::sort(own);
     const Schedule graph(roots);
     for (int vertex = 0; vertex < static_cast<int>(graph.size()); ++vertex) {
@@ -82,18 +88,6 @@ class Recording {
   Tensors outputs_;
   bool has_outside_;  ///< someone else may differentiate what comes of it
 };
-
-int64_t batch_size(TensorList inputs, Span<BatchDim> in_dims) {
-  std::optional<int64_t> size;
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (!in_dims[i]) continue;
-    const int64_t own = inputs[i].size(in_dims[i].value_or(0));
-    check(own == size.value_or(own), "the inputs have {} and {} examples", size.value_or(0), own);
-    size = own;
-  }
-  check(size.has_value(), "no input has examples");
-  return size.value_or(0);
-}
 
 auto blamed(std::string_view name, auto body) try { return body(); } catch (Error& error) {
   error.blame(name);
@@ -153,23 +147,7 @@ std::vector<BatchDim> spread_dims(Span<BatchDim> in_dims, Span<std::size_t> tens
 }
 
 Tensors vmap(const Function& function, TensorList inputs, Span<BatchDim> in_dims, int64_t out_dim) {
-  check(inputs.size() == in_dims.size(), "vmap: there are {} inputs, but {} in_dims", inputs.size(),
-        in_dims.size());
-  const Axis axis = new_axis(blamed("vmap", [&] { return batch_size(inputs, in_dims); }));
-  Axes axes = active_axes();
-  axes.push_back(axis);
-  const BatchScope scope(std::move(axes));
-  Tensors examples = inputs;
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (const BatchDim dim = in_dims[i])
-      examples[i] = enter_batch(inputs[i], axis, inputs[i].existing_dim(*dim));
-  }
-  Tensors results = function(examples);
-  for (Tensor& result : results) {
-    result = blamed("vmap",
-                    [&] { return leave_batch(result, axis, wrap_dim(out_dim, result.dim() + 1)); });
-  }
-  return results;
+  return map_examples(function, inputs, in_dims, out_dim, Draws::kPerExample);
 }
 
 }  // namespace keyrail::func::flat

@@ -65,9 +65,9 @@ bool Storage::is_unused() const {
 }
 
 void Storage::await_writer() const {
-  check<Error>(
-      batch_ == nullptr,
-      "the tensor has a value per example of vmap, so it can neither be read nor decide a shape");
+  check<Error>(batch_ == nullptr,
+               "the tensor has a value per example of vmap, so it can neither be read, nor decide "
+               "a shape, nor be used after that call or on another thread");
   auto& self = const_cast<Storage&>(*this);  // its values are the same before and after
   while (PendingWork* writer = writer_.load(std::memory_order_acquire)) {
     if (writer == &spoiled) std::rethrow_exception(static_cast<const Failure*>(loan_)->exception);

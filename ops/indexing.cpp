@@ -32,10 +32,32 @@ int64_t dims_left_over(const Tensor& self, Span<Index> subscripts) {
 
 bool is_whole(const Slice& slice) { return !slice.start && !slice.stop && slice.step == 1; }
 
+Tensor moved(const Tensor& tensor, int64_t from, int64_t to) {
+  Dims order;
+  for (int64_t d = 0; d < tensor.dim(); ++d) {
+    if (d != from) order.push_back(d);
+  }
+  order.insert(to, from);
+  return tensor.permute(order);
+}
+
+/// Under vmap a position may differ by example, and then no view can select it. Such `positions`
+/// stand for the last dimensions; next to the first index they leave the result's shape as it is.
+void add_varying_positions(Subscripted& subscripted, TensorList positions) {
+  auto& [view, indices] = subscripted;
+  int64_t first = 0;
+  while (first < std::ssize(indices) && !indices[first].defined()) ++first;
+  for (std::size_t i = positions.size(); i-- > 0;) {
+    view = moved(view, view.dim() - 1, first);
+    indices.insert(first, positions[i]);
+  }
+}
+
 Subscripted apply(const Tensor& self, Span<Index> subscripts) {
   const int64_t left_over = dims_left_over(self, subscripts);
   Tensor view = self;
   Tensors indices;
+  Tensors varying;
   int64_t dim = 0;
   int64_t listed = 0;  // the dimensions that `indices` stands for
   const auto add_index = [&](const Tensor& index) {
@@ -64,11 +86,16 @@ Subscripted apply(const Tensor& self, Span<Index> subscripts) {
       add_index(tensor);
     } else if (is_mask(tensor)) {
       add_flag(tensor);
+    } else if (tensor.impl().storage->batch() != nullptr) {
+      view = moved(view, view.existing_dim(dim), view.dim() - 1);
+      varying.push_back(tensor.to(int64));
     } else {
       view = view.select(dim, tensor.item<int64_t>());
     }
   }
-  return {std::move(view), std::move(indices)};
+  Subscripted subscripted{std::move(view), std::move(indices)};
+  add_varying_positions(subscripted, varying);
+  return subscripted;
 }
 
 /// A value may have more dimensions than its target, if they lead and have size 1.

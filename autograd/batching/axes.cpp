@@ -57,6 +57,19 @@ Tensor without_axis(const TensorImpl& tensor, Axis axis, int64_t dim) {
   return tensor_in(std::move(batch), geometry, tensor, bytes);
 }
 
+/// A storage that has crossed a boundary claims more than its last example has room for.
+int64_t elements_per_example(const Storage& storage, int64_t element_size) {
+  const int64_t claimed = storage.bytes() / element_size;
+  const Batch* batch = storage.batch();
+  if (batch == nullptr) return claimed;
+  int64_t room = batch->examples->bytes() / element_size;
+  for (std::size_t i = 0; i < batch->axes.size(); ++i) {
+    if (batch->axes[i].size == 0) return claimed;
+    room -= (batch->axes[i].size - 1) * batch->strides[i];
+  }
+  return std::clamp<int64_t>(room, 0, claimed);
+}
+
 struct Crossing {
   Axis axis;
   int64_t dim;
@@ -143,12 +156,14 @@ void spread_over(const TensorImpl& tensor, Span<Axis> axes) {
   Storage& storage = *tensor.storage;
   const Span<Axis> own = axes_of(tensor);
   if (own.size() == axes.size()) return;
+  const Batch* batch = storage.batch();
+  const bool is_shared = batch != nullptr && batch->is_shared && !batch->examples->is_private();
   for (const Axis& axis : axes) {
-    check(contains(own, axis) || (storage.birth() >= axis.level && !storage.is_exposed() &&
-                                  (own.empty() || !storage.batch()->is_shared)),
+    check(contains(own, axis) ||
+              (storage.birth() >= axis.level && !storage.is_exposed() && !is_shared),
           "under vmap, values that differ by example cannot be written to a tensor from outside");
   }
-  const Geometry whole{{storage.bytes() / tensor.element_size}, {1}};
+  const Geometry whole{{elements_per_example(storage, tensor.element_size)}, {1}};
   const Tensor old = examples_of(tensor_on(tensor.storage, whole, tensor).impl(), axes);
   const ExcludeKey plain[] = {ExcludeKey(Key::kTransform), ExcludeKey(Key::kAutograd),
                               ExcludeKey(Key::kBatch), ExcludeKey(Key::kMode)};

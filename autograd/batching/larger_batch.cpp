@@ -78,9 +78,7 @@ bool try_larger_batch(const Call& call, Span<Axis> axes) {
   for (TensorHandle& handle : results) {
     Tensor result(std::move(handle));
     if (merges) result = result.view(join(leading, result.sizes().drop_first(1)));
-    Tensor batch = as_batch(result.impl(), axes);
-    batch.impl().storage->batch()->is_shared = true;  // its examples need not lie apart
-    call.results.push_back(std::move(batch));
+    call.results.push_back(as_batch(result.impl(), axes));
   }
   return true;
 }

@@ -46,7 +46,11 @@ class Batcher final : public Handler {
         if (tensor.defined()) add_axes(axes, axes_of(tensor.impl()));
       }
     }
-    if (seed_position(call.op) >= 0) add_axes(axes, active_axes());
+    if (seed_position(call.op) >= 0) {
+      for (const Axis& axis : active_axes()) {
+        if (!axis.shares_draws) add_axes(axes, {&axis, 1});
+      }
+    }
     if (axes.empty() || definition.form == Definition::Form::kView) return call.redispatch();
     if (definition.lower == nullptr && definition.decompose != nullptr)
       return run_decomposition(call);

@@ -43,7 +43,7 @@ class CallSource final : public Backward::Source {
 /// Whether autograd must be able to differentiate the tangents.
 bool is_recorded(const Linearization& call) {
   const auto is_tracked = [](const TensorHandle& x) {
-    return x.defined() && requires_grad(x.impl());
+    return is_tracked_with_tangents(as_tensor(x));
   };
   return is_grad_enabled() && (std::ranges::any_of(call.tangents, is_tracked) ||
                                std::ranges::any_of(call.args, [&](const Arg& arg) {

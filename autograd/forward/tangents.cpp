@@ -173,13 +173,20 @@ Tensor separate_alias(const Tensor& tensor, bool keeps_history) {
   Tensor alias = tensor.detach();
   if (Edge edge = keeps_history ? edge_of(tensor.impl()) : Edge(); edge.node)
     set_history(alias.impl(), std::move(edge));
-  for (const DualLevel* level = first_level; level != nullptr;
-       level = WithinLevel::around(*level)) {
-    const AroundLevel around(*level);
-    const Tensor tangent = tangent_of(tensor, *level);
-    if (tangent.defined()) set_tangent(alias, *level, separate_alias(tangent, keeps_history));
-  }
+  for_each_level([&](const DualLevel& level) {
+    const Tensor tangent = tangent_of(tensor, level);
+    if (tangent.defined()) set_tangent(alias, level, separate_alias(tangent, keeps_history));
+  });
   return alias;
+}
+
+bool is_tracked_with_tangents(const Tensor& tensor) {
+  if (!tensor.defined()) return false;
+  bool found = tensor.requires_grad();
+  for_each_level([&](const DualLevel& level) {
+    found = found || is_tracked_with_tangents(tangent_of(tensor, level));
+  });
+  return found;
 }
 
 void share_tangents(TensorImpl& tensor, TensorImpl& alias) {

@@ -24,6 +24,15 @@ struct [[nodiscard]] AroundLevel : WithinLevel {
   explicit AroundLevel(const DualLevel& level) : WithinLevel(around(level)) {}
 };
 
+/// From the innermost level out, each time around it.
+void for_each_level(auto visit) {
+  for (const DualLevel* level = DualLevel::innermost(); level != nullptr;
+       level = WithinLevel::around(*level)) {
+    const AroundLevel around(*level);
+    visit(*level);
+  }
+}
+
 /// Whether this thread has a level, even one that takes no calls now.
 bool has_levels();
 
@@ -44,6 +53,9 @@ void overwrite_tangent(const Tensor& tensor, const DualLevel& level, const Tenso
 
 /// Another tensor on the same elements, with the same tangents but no view of any other.
 Tensor separate_alias(const Tensor& tensor, bool keeps_history);
+
+/// Whether it requires grad, or a tangent of it does, at any depth. It may be undefined.
+bool is_tracked_with_tangents(const Tensor& tensor);
 
 /// Gives `alias` the tangents of `tensor`, and any that it gets later.
 void share_tangents(TensorImpl& tensor, TensorImpl& alias);

@@ -214,5 +214,120 @@ TEST(Transforms, NestInAnyOrder) {
   }
 }
 
+TEST(Grad, KeepsItsArgumentApartFromWritesToTheSameStorage) {
+  const Tensor buffer = tensor({1.0, 2.0}).requires_grad_() * 1;
+  const auto writes_beside = [&](const Tensor& x) {
+    const Tensor tripled = x * 3;
+    buffer[1].zero_();
+    return tripled;
+  };
+  EXPECT_TENSOR(grad(writes_beside)(buffer[0]), 3);
+  EXPECT_REFUSED(grad([](const Tensor& x) { return x.mul_(2).sum(); })(buffer), "argument of grad");
+}
+
+TEST(Grad, KeepsTheHistoryOfATangentWhosePrimalHasNone) {
+  const Tensor x = tensor(2.0);
+  const auto of_argument = [&](const Tensor& t) { return jvp(grad(cubes), x, t).second; };
+  EXPECT_TENSOR(grad(of_argument)(ones({})), 12);
+  const auto pull_back = vjp(cubes, x).second;
+  const auto of_cotangent = [&](const Tensor& t) { return jvp(pull_back, x, t).second; };
+  EXPECT_TENSOR(grad(of_cotangent)(ones({})), 12);
+}
+
+TEST(Jacobians, ComeFromOneDrawOfRandomNumbers) {
+  const Tensor slopes = jacfwd([](const Tensor& x) { return x.sum() * rand({}); })(ones({4}));
+  EXPECT_TRUE(agree(slopes, slopes[0].expand({4})));
+  const Tensor rows =
+      vmap(jacfwd([](const Tensor& x) { return x.sum() * rand({}); }))(ones({2, 4}));
+  EXPECT_FALSE(agree(rows[0], rows[1]));
+}
+
+void expect_slope(const std::function<Tensor(const Tensor&)>& f, double slope) {
+  const Tensor x = ones({2, 2});
+  const auto total = [&](const Tensor& y) { return f(y).sum(); };
+  EXPECT_TRUE(agree(grad(total)(x), x * slope));
+  EXPECT_TRUE(agree(jacfwd(total)(x), x * slope));
+}
+
+TEST(Vmap, WritesToAnArgumentReachItsDerivatives) {
+  const auto scale = [](const Tensor& a, const Tensor& b) -> Tensor { return a.mul_(b); };
+  const auto through_two = [&](const Tensor& x) {
+    const Tensor target = full({2, 2}, 3.0);
+    vmap(vmap(scale))(target.t(), x);
+    return target;
+  };
+  expect_slope(through_two, 3);
+  EXPECT_REFUSED(vmap(scale)(ones({2}).requires_grad_(), ones({2})), "leaf");
+}
+
+TEST(Vmap, ResultsThatAreViewsFollowWrites) {
+  const auto of_argument = [](const Tensor& x) {
+    const Tensor source = x * 1;
+    const Tensor view = vmap([](const Tensor& row) { return row.unsqueeze(0); })(source);
+    source.mul_(2);
+    return view;
+  };
+  const auto of_each_other = [](const Tensor& x) {
+    const auto [view, whole] = vmap([](const Tensor& row) {
+      const Tensor copy = row * 1;
+      return std::pair(copy.unsqueeze(0), copy);
+    })(x);
+    view.mul_(3);
+    return whole;
+  };
+  expect_slope(of_argument, 2);
+  expect_slope(of_each_other, 3);
+}
+
+TEST(Vmap, ItsBackwardKeepsExamplesApartInForwardMode) {
+  const auto total = [](const Tensor& x) {
+    const auto triple_tail = [](const Tensor& row) {
+      const Tensor copy = row * 1;
+      copy.slice(0, 1).mul_(3);
+      return copy;
+    };
+    return (vmap(triple_tail)(x) * x).sum();
+  };
+  const Tensor direction = randn({3, 2});
+  EXPECT_TRUE(agree(jvp(grad(total), ones({3, 2}), direction).second,
+                    direction * tensor({2.0, 6.0}, float32)));
+}
+
+TEST(Vmap, AnyTensorMadeInsideMayGainAnAxis) {
+  const auto shifted = [](const Tensor& row, const Tensor& shift) {
+    const Tensor doubled = vmap([](const Tensor& a) { return a * 2; })(row);
+    return row.softmax(0).add_(shift) + doubled.add_(shift);
+  };
+  const Tensor x = randn({3, 2});
+  const Tensor shifts = randn({4});
+  EXPECT_TRUE(agree(vmap(vmap(shifted, {std::nullopt, 0}), {0, std::nullopt})(x, shifts),
+                    (x.softmax(1) + x * 2).unsqueeze(1) + shifts.view({4, 1}) * 2));
+}
+
+TEST(Vmap, TakesAPositionPerExample) {
+  const Tensor x = randn({3, 4, 2, 5});
+  const Tensor positions = tensor({2, 0, -1});
+  const Tensor columns = tensor({4, 1, 1});
+  const auto pick = [&](const Tensor& a, const Tensor& i) {
+    const Tensor copy = a.clone();
+    copy.set({i, 0}, 7);
+    return copy.get({i, Slice(), columns}) + a.get({i, 1, i});
+  };
+  const Tensor picked = vmap(pick)(x, positions);
+  for (int64_t k = 0; k < 3; ++k) EXPECT_TRUE(agree(picked[k], pick(x[k], positions[k])));
+}
+
+TEST(Checkpoint, AGradientInsideNeedsNoFurtherCall) {
+  int calls = 0;
+  const auto f = [&](const Tensor& x) {
+    ++calls;
+    const Tensor inner = x * 1;
+    return grad(cubes)(inner).square();
+  };
+  const auto saving_less = [&](const Tensor& x) { return autograd::checkpoint(f, x); };
+  EXPECT_TENSOR(grad(saving_less)(tensor(1.0)), 36);
+  EXPECT_EQ(calls, 2);
+}
+
 }  // namespace
 }  // namespace keyrail

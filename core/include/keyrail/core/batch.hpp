@@ -13,6 +13,7 @@ struct Axis {
 
   std::uint64_t level;  ///< later calls have higher ones
   int64_t size;
+  bool shares_draws = false;  ///< all its examples get the same random numbers
 };
 
 /// From the lowest level to the highest.
@@ -22,7 +23,7 @@ struct Batch : Pooled {
   Ref<Storage> examples;
   Axes axes;
   Dims strides;            ///< per axis, in elements
-  bool is_shared = false;  ///< `examples` is the storage of an argument of vmap
+  bool is_shared = false;  ///< `examples` may have other tensors, beyond the boundary of a vmap
 };
 
 }  // namespace keyrail
