@@ -3,6 +3,7 @@
 
 #include <nanobind/stl/function.h>
 
+#include <keyrail/core/check.hpp>
 #include <memory>
 
 #include "values.hpp"
@@ -32,7 +33,11 @@ template <class Result, class... Args>
 std::function<Result(Args...)> nested(std::function<Result(Args...)> function) {
   return [function = std::move(function)](Args... args) {
     const ScopeFloor floor;
-    return function(std::forward<Args>(args)...);
+    try {
+      return function(std::forward<Args>(args)...);
+    } catch (const nb::cast_error&) {
+      fail<TypeError>("a hook or a derivative has returned something other than tensors or None");
+    }
   };
 }
 

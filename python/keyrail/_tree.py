@@ -28,6 +28,15 @@ def tensors_in(tree: Any) -> list[Tensor]:
     return tensors
 
 
+def require_tensors(tree: Any, name: str) -> None:
+    """Refuses a number or an array, which would pass through and look like its own derivative."""
+    if isinstance(tree, dict | list | tuple):
+        for item in tree.values() if isinstance(tree, dict) else tree:
+            require_tensors(item, name)
+    elif tree is not None and not isinstance(tree, Tensor):
+        raise TypeError(f"{name} must be tensors, not {type(tree).__name__}")
+
+
 def with_tensors(model: Any, tensors: Iterable[Any]) -> Any:
     """A tree like `model`, with these in place of its tensors."""
     remaining = iter(tensors)

@@ -6,7 +6,15 @@ from typing import Any
 from keyrail import _native
 from keyrail._native import Tensor
 from keyrail._native import looped_counts as looped_counts
-from keyrail._tree import Flattened, form_of, map_tensors, per_tensor, tensors_in, with_tensors
+from keyrail._tree import (
+    Flattened,
+    form_of,
+    map_tensors,
+    per_tensor,
+    require_tensors,
+    tensors_in,
+    with_tensors,
+)
 
 _Function = Callable[..., Any]
 _Positions = int | tuple[int, ...]
@@ -22,6 +30,7 @@ def _of_some(
     if len({position % len(args) for position in positions}) != len(positions):
         raise ValueError(f"argnums {argnums} names an argument twice")
     primal = args[argnums] if isinstance(argnums, int) else tuple(args[i] for i in argnums)
+    require_tensors(primal, "the arguments to differentiate by")
 
     def call(varied: Any) -> Any:
         given = [*args]
@@ -72,6 +81,7 @@ def grad(function: _Function, argnums: _Positions = 0, has_aux: bool = False) ->
 
 def vjp(function: _Function, *primals: Any) -> tuple[Any, Callable[[Any], Any]]:
     """The value, and the function from its cotangent to a tuple with those of the primals."""
+    require_tensors(primals, "vjp: the primals")
     flat = Flattened(lambda given: function(*given), primals)
     values, pull_back = _native.vjp(flat, tensors_in(primals))
     form = form_of(primals)
@@ -122,6 +132,8 @@ def hessian(function: _Function, argnums: _Positions = 0) -> _Function:
 
 
 def _with_examples_along(dim: int, result: Tensor) -> Tensor:
+    if not isinstance(dim, int):
+        raise TypeError(f"vmap: out_dims must be integers, not {dim!r}")
     rank = result.dim()
     if not -rank <= dim < rank:
         raise IndexError(f"vmap: out_dims has {dim} for a result with {rank} dimensions")
@@ -136,6 +148,8 @@ def vmap(function: _Function, in_dims: Any = 0, out_dims: Any = 0) -> _Function:
     def transformed(*args: Any, **kwargs: Any) -> Any:
         flat = Flattened(lambda example: function(*example, **kwargs), args)
         dims = per_tensor(in_dims, args, "vmap: in_dims")
+        if not all(dim is None or isinstance(dim, int) for dim in dims):
+            raise TypeError(f"vmap: in_dims must be integers or None, not {in_dims!r}")
         results = _native.vmap(flat, tensors_in(args), dims, 0)
         places = per_tensor(out_dims, flat.form, "vmap: out_dims")
         moved = (_with_examples_along(dim, x) for x, dim in zip(results, places, strict=True))

@@ -63,6 +63,11 @@ def test_vmap_follows_in_dims_and_out_dims():
         (lambda x: func.jvp(kr.exp, (x,), (1.0,)), ValueError, "tangents"),
         (lambda x: func.vmap(kr.exp, (0, 0))(x), ValueError, "in_dims"),
         (lambda x: func.vmap(kr.exp, 0, 1)(x), IndexError, "out_dims"),
+        (lambda x: func.vmap(kr.exp, "rows")(x), TypeError, "in_dims"),
+        (lambda x: func.vmap(kr.exp, 0, None)(x), TypeError, "out_dims"),
+        (lambda x: func.grad(lambda a: (a * x).sum())(1.0), TypeError, "must be tensors"),
+        (lambda x: func.vjp(kr.mul, x, 2), TypeError, "must be tensors"),
+        (lambda x: func.grad(lambda a: (a.register_hook(str), a.sum())[1])(x), TypeError, "hook"),
         (lambda x: func.vmap(lambda a: a.item())(x), kr.Error, "per example"),
         (lambda x: func.hessian(lambda a: 1 // 0)(x), ZeroDivisionError, "zero"),
         (lambda x: forward_ad.make_dual(x, x), kr.Error, "dual_level"),
@@ -135,6 +140,41 @@ def test_a_custom_function_that_saves_its_result_is_freed():
     close(func.jacfwd(Exp.apply)(kr.tensor(0.0)), 5)
     gc.collect()
     assert [context() for context in contexts] == [None, None]
+
+
+def test_forward_mode_refuses_a_backward_that_it_cannot_differentiate():
+    class Scale(kr.autograd.Function):
+        @staticmethod
+        def forward(ctx, x, backward):
+            ctx.backward = backward
+            return x * 2, x.argmax()
+
+        @staticmethod
+        def backward(ctx, grad, by_position):
+            return ctx.backward(grad + by_position), None
+
+    def slope(backward):
+        return func.jacfwd(lambda x: Scale.apply(x, backward)[0])(kr.ones(1))
+
+    close(slope(lambda grad: grad * 2), [[2]])
+    close(slope(kr.zeros_like), [[0]])
+    with pytest.raises(kr.Error, match="cannot be differentiated"):
+        slope(lambda grad: grad.detach() * 2)
+
+
+def test_a_write_to_results_that_share_memory_is_refused():
+    class Twice(kr.autograd.Function):
+        @staticmethod
+        def forward(ctx, x):
+            return (x * 2,) * 2
+
+        @staticmethod
+        def backward(ctx, first, second):
+            return (first + second) * 2
+
+    first, _second = Twice.apply(kr.ones(1).requires_grad_())
+    with pytest.raises(kr.Error, match="shares memory"):
+        first.mul_(3)
 
 
 def test_hooks():
