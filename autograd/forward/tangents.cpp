@@ -26,8 +26,9 @@ using Link =
 struct Entry : Link, Pooled {
   const DualLevel* level = nullptr;  ///< null once that has ended
   Tensor value;
-  Tensor root;               ///< for a view: the tensor whose tangent its own is a part of
-  std::uint64_t writes = 0;  ///< how many the root has had; a view's value holds while they agree
+  Tensor root;                 ///< for a view: the tensor whose tangent its own is a part of
+  Ref<History> root_tangents;  ///< the root's own, until a Substitution makes it another tensor
+  std::uint64_t writes = 0;    ///< how many the root has had; a view's value holds while they agree
 };
 
 using Entries = boost::intrusive::list<Entry, boost::intrusive::constant_time_size<false>>;
@@ -84,9 +85,17 @@ namespace {
 /// What has the tangent of all the elements that `tensor` shows.
 Tensor root_of(const Tensor& tensor, const DualLevel& level) {
   const TensorImpl& impl = tensor.impl();
-  if (const Entry* entry = Tangents::find(impl, level))
-    return entry->root.defined() ? entry->root : tensor;
+  if (const Entry* entry = Tangents::find(impl, level)) {
+    const bool has_root =
+        entry->root.defined() && entry->root.impl().tangents.get() == entry->root_tangents.get();
+    return has_root ? entry->root : tensor;
+  }
   return impl.base && impl.base->storage.get() == impl.storage.get() ? Tensor(impl.base) : tensor;
+}
+
+void set_root(Entry& entry, Tensor root) {
+  entry.root_tangents = Ref<History>::share(&Tangents::of(root.impl()));
+  entry.root = std::move(root);
 }
 
 bool lies_as(const Tensor& tangent, const Tensor& root) {
@@ -128,7 +137,7 @@ Tensor tangent_of(const Tensor& tensor, const DualLevel& level) {
   Entry& own = Tangents::entry(tensor.impl(), level);
   if (!own.value.defined() || own.writes != whole->writes) {
     if (!lies_as(whole->value, root)) whole->value = laid_out_as(root, whole->value);
-    own.root = root;
+    set_root(own, root);
     own.value = part_for(tensor, root, whole->value);
     own.writes = whole->writes;
   }
@@ -140,13 +149,14 @@ void set_tangent(const Tensor& tensor, const DualLevel& level, Tensor tangent) {
   Entry& entry = Tangents::entry(tensor.impl(), level);
   entry.value = std::move(tangent);
   entry.root = {};
+  entry.root_tangents = {};
   ++entry.writes;
 }
 
 void set_view_tangent(const Tensor& view, const Tensor& source, const DualLevel& level,
                       Tensor tangent) {
   Entry& entry = Tangents::entry(view.impl(), level);
-  entry.root = root_of(source, level);
+  set_root(entry, root_of(source, level));
   entry.value = std::move(tangent);
   const Entry* whole = Tangents::find(entry.root.impl(), level);
   entry.writes = whole != nullptr ? whole->writes : 0;
@@ -156,7 +166,7 @@ void overwrite_tangent(const Tensor& tensor, const DualLevel& level, const Tenso
   const Tensor root = root_of(tensor, level);
   if (root.is_same(tensor)) return set_tangent(tensor, level, tangent);
   Entry& own = Tangents::entry(tensor.impl(), level);
-  own.root = root;
+  set_root(own, root);
   own.value = {};
   Entry& whole = Tangents::entry(root.impl(), level);
   const bool is_private = whole.value.defined() && whole.value.impl().is_unique() &&
@@ -210,11 +220,13 @@ DualLevel::~DualLevel() {
   --level_count;
   const std::unique_ptr<Entries> entries(static_cast<Entries*>(entries_));
   std::vector<Tensor> ended;  // freed outside the lock
+  std::vector<Ref<History>> roots;
   const std::lock_guard lock(mutex);
   entries->clear_and_dispose([&](Entry* entry) {
     entry->level = nullptr;
     ended.push_back(std::move(entry->value));
     ended.push_back(std::move(entry->root));
+    roots.push_back(std::move(entry->root_tangents));
   });
 }
 

@@ -234,6 +234,22 @@ TEST(Grad, KeepsTheHistoryOfATangentWhosePrimalHasNone) {
   EXPECT_TENSOR(grad(of_cotangent)(ones({})), 12);
 }
 
+TEST(FunctionalCall, ASavedViewOfAParameterKeepsItsTangent) {
+  struct Tied : nn::Linear {
+    using Linear::Linear;
+    Tensor operator()(const Tensor& x) const { return x.mm(weight).tanh().mm(weight.t()); }
+  };
+  const Tied module(2, 2);
+  const Tensor x = randn({3, 2});
+  const auto through_module = [&](const Tensor& w) {
+    return cubes(functional_call(module, {{"weight", w}}, x));
+  };
+  const auto direct = [&](const Tensor& w) { return cubes(x.mm(w).tanh().mm(w.t())); };
+  const Tensor w = randn({2, 2});
+  EXPECT_TRUE(agree(hessian(through_module)(w), hessian(direct)(w)));
+  EXPECT_TRUE(agree(jacrev(jacfwd(through_module))(w), hessian(direct)(w)));
+}
+
 TEST(Jacobians, ComeFromOneDrawOfRandomNumbers) {
   const Tensor slopes = jacfwd([](const Tensor& x) { return x.sum() * rand({}); })(ones({4}));
   EXPECT_TRUE(agree(slopes, slopes[0].expand({4})));
