@@ -16,7 +16,7 @@ Tensor joined(TensorList tensors, auto pick) {
   std::vector<Tensor> parts;
   for (const Tensor& tensor : tensors) {
     if (!tensor.is_floating_point()) continue;
-    const Tensor part = pick(tensor);
+    const Tensor& part = pick(tensor);
     parts.push_back((part.defined() ? part : zeros_like(tensor)).reshape({-1}).to("cpu", float64));
   }
   check(!parts.empty(), "the function has no floating result");

@@ -19,7 +19,7 @@ Marker being_backed;
 Marker spoiled;
 
 struct Failure final : Loan {
-  explicit Failure(std::exception_ptr exception) : exception(std::move(exception)) {}
+  explicit Failure(std::exception_ptr thrown) { exception = std::move(thrown); }
   std::exception_ptr exception;
 };
 

@@ -26,7 +26,7 @@ set_target_properties(keyrail_python PROPERTIES
   INSTALL_RPATH $ORIGIN/${CMAKE_INSTALL_LIBDIR})
 
 add_custom_command(OUTPUT ${package}/_native/__init__.pyi ${package}/_native/functions.pyi
-  COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR}
+  COMMAND ${CMAKE_COMMAND} -E env --modify PYTHONPATH=path_list_prepend:${CMAKE_CURRENT_BINARY_DIR} --
     ${Python_EXECUTABLE} -P ${CMAKE_CURRENT_SOURCE_DIR}/write_stubs.py ${package}/_native
   DEPENDS keyrail keyrail_python write_stubs.py
   COMMENT "Writing the Python type stubs")
