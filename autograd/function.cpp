@@ -93,13 +93,14 @@ Tensors run_forward(const Definition& definition, Context& context, TensorList i
   // Each gets a history of its own, even if it is an input or some tensor that lives on.
   for (Tensor& result : results) {
     check<Error>(result.defined(), "forward has returned an undefined tensor");
-    Tensor own = result.detach();
     const auto shares_memory = [&](const Tensor& other) {
       return &other != &result && other.defined() &&
              other.impl().storage.get() == result.impl().storage.get();
     };
-    own.impl().is_untracked_view =
+    // Derivatives could not follow a write from one to the other.
+    const bool is_shared =
         std::ranges::any_of(inputs, shares_memory) || std::ranges::any_of(results, shares_memory);
+    Tensor own = is_shared ? result.clone() : result.detach();
     for (Tensor& saved : context.saved) {
       if (saved.is_same(result) && position_among(inputs, saved) < 0) saved = own;
     }

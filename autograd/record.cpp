@@ -45,7 +45,7 @@ void check_writable(const TensorImpl& target) {
   check<Error>(
       !target.is_untracked_view || target.storage->is_private(),
       "cannot record a write to a view that was made while grad was off, to an argument of grad or "
-      "vjp, to a leaf under vmap, or to a custom function's result that shares memory; clone it");
+      "vjp, or to a leaf under vmap; clone it");
 }
 
 void record_in_place(const Call& call, const Derivative& derivative) {

@@ -42,6 +42,10 @@ TEST(CustomFunction, HasItsOwnDerivativesAndState) {
   const auto f = [&](const Tensor& x) { return function({x}, -3.0)[0]; };
   EXPECT_TENSOR(func::grad(f)(ones({})), -3);
   EXPECT_TENSOR(func::jvp(f, ones({}), ones({})).second, 7);
+  const Tensor input = ones({});
+  const Tensor result = f(input);
+  input.add_(1);
+  EXPECT_TENSOR(result, 1);
 }
 
 TEST(CustomFunction, IsNamedInItsErrors) {

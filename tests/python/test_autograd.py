@@ -162,7 +162,7 @@ def test_forward_mode_refuses_a_backward_that_it_cannot_differentiate():
         slope(lambda grad: grad.detach() * 2)
 
 
-def test_a_write_to_results_that_share_memory_is_refused():
+def test_results_that_would_share_memory_can_be_written_apart():
     class Twice(kr.autograd.Function):
         @staticmethod
         def forward(ctx, x):
@@ -172,9 +172,11 @@ def test_a_write_to_results_that_share_memory_is_refused():
         def backward(ctx, first, second):
             return (first + second) * 2
 
-    first, _second = Twice.apply(kr.ones(1).requires_grad_())
-    with pytest.raises(kr.Error, match="shares memory"):
-        first.mul_(3)
+    x = kr.ones(1).requires_grad_()
+    first, second = Twice.apply(x)
+    (first.mul_(3) + second).backward()
+    close(second, [2])
+    close(x.grad, [8])
 
 
 def test_hooks():
