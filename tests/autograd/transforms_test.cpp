@@ -100,7 +100,7 @@ TEST(Vmap, MapsAlongAnyDimensionAndNests) {
   const auto dot = [](const Tensor& x, const Tensor& y) { return x.dot(y); };
   EXPECT_TRUE(agree(vmap(vmap(dot, {{}, 1}), {0, {}})(a, b), a.mm(b)));
   EXPECT_TRUE(agree(vmap(vmap(dot, {0, {}}), {{}, 1}, 1)(a, b), a.mm(b)));
-  EXPECT_TRUE(agree(vmap([&](const Tensor& /*x*/) { return b; })(a), b.expand({3, 4, 5})));
+  EXPECT_TRUE(agree(vmap([&](const Tensor& /*x*/) { return b.alias(); })(a), b.expand({3, 4, 5})));
   EXPECT_EQ(vmap(cubes)(zeros({0, 2})).sizes(), IntList({0}));
 }
 
