@@ -120,7 +120,7 @@ Value Sampling::offset(const Value& coordinate, const Value& tap, int64_t stride
 
 Value Sampling::weight(const Value& coordinate, const Value& tap, int64_t order) const {
   constexpr double kA = -0.75;  // of Keys's cubic convolution
-  check(order >= 0, "the order {} is negative", order);
+  check(order >= 0 && taps <= kCubic, "there is no derivative {} of {} taps", order, taps);
   const Point point = locate(*this, coordinate);
   const Value steps = steps_of(*this, tap);
   const Value distance = abs(point.at - floor(point.at) - steps);

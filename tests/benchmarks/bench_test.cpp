@@ -39,9 +39,9 @@ TEST(Bench, StartsFromTheGivenParametersAndData) {
 }
 
 TEST(Bench, ListsTheWorkloadsForAnUnknownOne) {
-  const auto [status, output] = bench("steps resnet");
+  const auto [status, output] = bench("steps unet");
   EXPECT_NE(status, 0);
-  EXPECT_THAT(output, HasSubstr("resnet not in {pinn,lstm,mlp,cnn,gpt,curve}"));
+  EXPECT_THAT(output, HasSubstr("unet not in {pinn,lstm,mlp,cnn,gpt,curve,resnet,vae}"));
 }
 
 }  // namespace
