@@ -41,6 +41,11 @@ class Inputs:
         self.variables.append(self.constant(*shape, low=low, high=high))
         return self.variables[-1]
 
+    def dense(self, *shape: int) -> Tensor:
+        """For an operator that PyTorch has in no other layout."""
+        self.variables.append(torch.randn(shape))
+        return self.variables[-1]
+
     def positive(self) -> Tensor:
         return self.real(low=1.1, high=4)
 
@@ -209,7 +214,7 @@ case("einsum", lambda x: ("bij,bkj->bik", [x.matrices(), x.matrices()]))
 case("mv", lambda x: (x.real(), x.real(x.n)))
 case("dot", lambda x: (x.real(x.n * x.n), x.real(x.n * x.n)))
 case("_cdist_forward", lambda x: (x.real(x.n // 2, x.side), x.real(x.n // 2, x.side), 1.0, None))
-case("_pdist_forward", lambda x: (x.real(x.n // 2 * x.side).view(-1, x.side),))  # dense only
+case("_pdist_forward", lambda x: (x.dense(x.n // 2, x.side),))
 case(
     "scaled_dot_product_attention",
     lambda x: tuple(x.real(2, 4, x.n // 2, x.channels) for _ in range(3)),

@@ -91,7 +91,10 @@ class IndexKernel final : public sdk::Kernel {
     for (int d = 0; d + 1 < space.rank() && space.dims[d].strides[kOutput] != 0; ++d) {
       groups_ *= space.dims[d].size;
     }
-    // Failing that they share each line, in pieces long enough not to fight over cache lines.
+    // Failing that, each takes the rows that go to its own part of the output.
+    shares_rows_ = groups_ == 1 && primitive.kind == KR_SCATTER && line_.is_row() &&
+                   line_.extent >= kShortestLine;
+    // Or they share each line, in pieces long enough not to fight over cache lines.
     if (groups_ == 1 && line_.output_stride != 0) pieces_ = divide_up(line_.length, kPiece);
     // A line that steps further than the index does touches a new stretch of memory with each
     // element. A few such stretches at a time stay in the cache from one line to the next.
@@ -100,6 +103,7 @@ class IndexKernel final : public sdk::Kernel {
   }
 
   void launch(sdk::Launch launch) override {
+    if (shares_rows_) return scatter_rows(launch);
     parallel_for(groups_ * pieces_, threads_, [&](Share share) {
       Line line = line_;
       Share columns{0, line_.length, 0};
@@ -124,11 +128,23 @@ class IndexKernel final : public sdk::Kernel {
  private:
   static constexpr int64_t kPiece = 256;
 
+  void scatter_rows(sdk::Launch launch) const {
+    parallel_for(line_.extent, threads_, [&](Share share) {
+      lines_.run(launch, {0, lines_.count(), 0}, [&](const Lines::Cursors& at) {
+        const int64_t* index = pointer_at<int64_t>(at[kIndex]);
+        const int64_t row = std::clamp<int64_t>(*index, 0, line_.extent - 1);  // a bad one is seen
+        if (row >= share.begin && row < share.end)
+          loop_(line_, pointer_at<void>(at[kSource]), index, pointer_at<void>(at[kOutput]));
+      });
+    });
+  }
+
   Lines lines_;
   LineLoop loop_;
   int64_t element_size_;
   Line line_{};
   int threads_;
+  bool shares_rows_;
   int64_t band_;
   int64_t groups_ = 1;
   int64_t pieces_ = 1;
