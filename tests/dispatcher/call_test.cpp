@@ -93,6 +93,7 @@ TEST(CallByName, SurvivesArbitraryArguments) {
         randint(3, sizes).to(one_of({float32, float32, float32, int64, bool_, bfloat16}));
     return random() % 3 == 0 ? values.transpose(0, -1) : values;
   };
+  const std::vector<double> floats = {2, 0.5, 1.5, -1, NAN, 1e300};
   int returned = 0;
   for (const Operator* op : all_operators()) {
     for (int round = 0; round < 150; ++round) {
@@ -104,7 +105,7 @@ TEST(CallByName, SurvivesArbitraryArguments) {
         Tensors& held = tensors[keywords.size()] = {any_tensor(), any_tensor()};
         Dims& list = lists[keywords.size()] = Dims(random() % 3);
         for (int64_t& item : list) item = integer();
-        const Arg by_type[] = {
+        const std::vector<Arg> by_type = {
             held[0],
             TensorList(held).first(random() % 3),
             random() % 2 == 0 ? Arg(integer()) : Arg(one_of({0.5, -1e300, double{NAN}})),
@@ -115,8 +116,9 @@ TEST(CallByName, SurvivesArbitraryArguments) {
             one_of({"floor", "tanh", ""}),
             kAllDTypes[random() % 10],
             "cpu",
-            Arg()};
-        keywords.push_back({parameter.name, by_type[static_cast<int>(parameter.type)]});
+            Arg(),
+            Span<double>(floats).drop_first(random() % 5).first(random() % 3)};
+        keywords.push_back({parameter.name, by_type.at(static_cast<int>(parameter.type))});
       }
       try {
         call(*op, {}, keywords);
