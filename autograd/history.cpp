@@ -7,13 +7,10 @@
 #include "formulas/formulas.hpp"
 #include "node_extras.hpp"
 
+#include "views.hpp"
+
 namespace keyrail::autograd {
 namespace {
-
-/// `set_data` can part a base from its views.
-bool is_live_view(const TensorImpl& tensor) {
-  return tensor.base && tensor.base->storage.get() == tensor.storage.get();
-}
 
 class ViewNode : public Node {
  public:

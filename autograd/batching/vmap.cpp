@@ -9,6 +9,7 @@
 
 #include "batching/axes.hpp"
 #include "forward/tangents.hpp"
+#include "views.hpp"
 
 namespace keyrail::autograd {
 namespace {
@@ -26,11 +27,6 @@ int64_t batch_size(TensorList inputs, Span<func::BatchDim> in_dims) try {
 } catch (Error& error) {
   error.blame("vmap");
   throw;
-}
-
-Tensor base_of(const Tensor& tensor) {
-  const TensorImpl& impl = tensor.impl();
-  return impl.base && impl.base->storage.get() == impl.storage.get() ? Tensor(impl.base) : tensor;
 }
 
 bool can_record_writes(const Tensor& tensor) {

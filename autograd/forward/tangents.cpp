@@ -7,6 +7,8 @@
 #include <keyrail/ops/ops.hpp>
 #include <mutex>
 
+#include "views.hpp"
+
 namespace keyrail::autograd {
 namespace {
 
@@ -90,7 +92,7 @@ Tensor root_of(const Tensor& tensor, const DualLevel& level) {
         entry->root.defined() && entry->root.impl().tangents.get() == entry->root_tangents.get();
     return has_root ? entry->root : tensor;
   }
-  return impl.base && impl.base->storage.get() == impl.storage.get() ? Tensor(impl.base) : tensor;
+  return base_of(tensor);
 }
 
 void set_root(Entry& entry, Tensor root) {
