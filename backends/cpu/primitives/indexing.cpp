@@ -54,6 +54,13 @@ void gather_line(Line line, const void* source, const int64_t* index, void* outp
     std::transform(from, from + line.length, to, normalized<T>);
     return;
   }
+  if (line.index_stride == 0) {
+    from += line.offset(*index);
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < line.length; ++i)
+      to[i * line.output_stride] = normalized(from[i * line.source_stride]);
+    return;
+  }
   for (int64_t i = 0; i < line.length; ++i) {
     const int64_t offset = line.offset(index[i * line.index_stride]);
     to[i * line.output_stride] = normalized(from[i * line.source_stride + offset]);
@@ -71,6 +78,13 @@ void scatter_line(Line line, const void* source, const int64_t* index, void* out
   if (std::is_floating_point_v<T> && line.is_row()) {
     to += line.offset(*index);
     std::transform(to, to + line.length, from, to, join);
+    return;
+  }
+  if (std::is_floating_point_v<T> && line.index_stride == 0) {
+    to += line.offset(*index);
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < line.length; ++i)
+      to[i * line.output_stride] = join(to[i * line.output_stride], from[i * line.source_stride]);
     return;
   }
   for (int64_t i = 0; i < line.length; ++i) {
@@ -92,8 +106,8 @@ class IndexKernel final : public sdk::Kernel {
       groups_ *= space.dims[d].size;
     }
     // Failing that, each takes the rows that go to its own part of the output.
-    shares_rows_ = groups_ == 1 && primitive.kind == KR_SCATTER && line_.is_row() &&
-                   line_.extent >= kShortestLine;
+    shares_rows_ = groups_ == 1 && primitive.kind == KR_SCATTER && line_.index_stride == 0 &&
+                   line_.output_stride == 1 && line_.extent >= kShortestLine;
     // Or they share each line, in pieces long enough not to fight over cache lines.
     if (groups_ == 1 && line_.output_stride != 0) pieces_ = divide_up(line_.length, kPiece);
     // A line that steps further than the index does touches a new stretch of memory with each

@@ -113,6 +113,8 @@ Link link_on(kr_opcode opcode, Sources sources) {
     case KR_OP_SUB: return binary([](V a, V b) { return hn::Sub(a, b); });
     case KR_OP_MUL: return binary([](V a, V b) { return hn::Mul(a, b); });
     case KR_OP_DIV: return binary([](V a, V b) { return hn::Div(a, b); });
+    case KR_OP_MIN: return binary([](V a, V b) { return minimum(a, b); });
+    case KR_OP_MAX: return binary([](V a, V b) { return maximum(a, b); });
     case KR_OP_FMA: return applying<T, decltype(fused), 3>(sources);
     default: return {};
   }
