@@ -1,6 +1,7 @@
 set(families
   activation arithmetic creation indexing logic matrix normalization random reduction selection
   training transcendental view window
+  rearranging
   distance embedding loss padding pooling recurrent resampling softmax)
 list(TRANSFORM families REPLACE ".+" "ops/table/\\0.yaml" OUTPUT_VARIABLE tables)
 list(TRANSFORM tables PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE table_paths)
@@ -39,6 +40,7 @@ keyrail_add_layer(ops
     definitions/einsum.cpp definitions/embedding.cpp definitions/interpolation.cpp
     definitions/norm_layers.cpp definitions/padding.cpp definitions/recurrent.cpp
     definitions/softmax.cpp
+    definitions/diagonals.cpp definitions/positions.cpp definitions/rearranging.cpp
     definitions/items.cpp definitions/repeating.cpp definitions/scattering.cpp
     definitions/searching.cpp
     program/builder.cpp program/functions.cpp program/loop.cpp program/value.cpp

@@ -47,6 +47,8 @@ Tensor as_strided_gradient(const Tensor& grad, const Tensor& self, IntList size,
 Tensor split_gradient(TensorList grads, IntList sizes, IntList split_sizes, int64_t dim);
 Tensor unbind_gradient(TensorList grads, int64_t dim);
 Tensors cat_gradient(const Tensor& grad, TensorList tensors, int64_t dim);
+Tensors block_diag_gradient(const Tensor& grad, TensorList tensors);
+Tensor unfold_gradient(const Tensor& grad, IntList sizes, int64_t dim, int64_t step);
 Tensor glu_gradient(const Tensor& grad, const Tensor& self, int64_t dim, bool is_recorded);
 Dims inverse_permutation(IntList dims);
 Dims negated(IntList values);

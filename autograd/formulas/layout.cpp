@@ -76,6 +76,31 @@ Tensors cat_gradient(const Tensor& grad, TensorList tensors, int64_t dim) {
   return grads;
 }
 
+Tensors block_diag_gradient(const Tensor& grad, TensorList tensors) {
+  Tensors grads;
+  Tensor rest = grad;
+  for (const Tensor& block : tensors) {
+    const int64_t rows = block.dim() == 2 ? block.size(0) : 1;
+    const int64_t columns = block.dim() > 0 ? block.size(-1) : 1;
+    grads.push_back(rest.narrow(0, 0, rows).narrow(1, 0, columns).view(block.sizes()));
+    rest = rest.slice(0, rows).slice(1, columns);
+  }
+  return grads;
+}
+
+Tensor unfold_gradient(const Tensor& grad, IntList sizes, int64_t dim, int64_t step) {
+  if (sizes.empty()) return grad.sum();
+  dim = wrap_dim(dim, std::ssize(sizes));
+  const int64_t size = grad.size(-1);
+  if (step >= size)
+    return embed(grad, sizes, [&](const Tensor& whole) { return whole.unfold(dim, size, step); });
+  const Tensor positions = arange(sizes[dim], int64, grad.device()).unfold(0, size, step);
+  const Tensor windows = grad.unsqueeze(dim + 1).transpose(dim + 1, -1).squeeze(-1);
+  const DType dtype = widened(grad.dtype());
+  return grad.new_zeros(sizes, dtype)
+      .index_add_(dim, positions.flatten(), windows.flatten(dim, dim + 1).to(dtype));
+}
+
 Tensor glu_gradient(const Tensor& grad, const Tensor& self, int64_t dim, bool is_recorded) {
   const Tensors halves = self.chunk(2, dim);
   if (is_recorded) {

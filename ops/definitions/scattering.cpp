@@ -82,6 +82,14 @@ void compose_scatter_reduce(const Tensor& self, int64_t dim, const Tensor& index
                            : self.floor_divide_(counts.clamp_min_(1));
 }
 
+void compose_index_reduce(const Tensor& self, int64_t dim, const Tensor& index,
+                          const Tensor& source, std::string_view reduce, bool include_self) {
+  check(reduce == "prod" || reduce == "mean" || reduce == "amax" || reduce == "amin",
+        "'reduce' must be 'prod', 'mean', 'amax' or 'amin', not '{}'", reduce);
+  compose_scatter_reduce(self, dim, index_of_slices(self, dim, index, source), source, reduce,
+                         include_self);
+}
+
 Tensor compose_select_scatter(const Tensor& self, const Tensor& src, int64_t dim, int64_t index) {
   return replace_part(self, src, [&](const Tensor& whole) { return whole.select(dim, index); });
 }
@@ -91,6 +99,28 @@ Tensor compose_slice_scatter(const Tensor& self, const Tensor& src, int64_t dim,
                              int64_t step) {
   return replace_part(self, src,
                       [&](const Tensor& whole) { return whole.slice(dim, start, end, step); });
+}
+
+Tensor compose_diagonal_scatter(const Tensor& self, const Tensor& src, int64_t offset, int64_t dim1,
+                                int64_t dim2) {
+  return replace_part(self, src,
+                      [&](const Tensor& whole) { return whole.diagonal(offset, dim1, dim2); });
+}
+
+Tensor compose_as_strided_scatter(const Tensor& self, const Tensor& src, IntList size,
+                                  IntList stride, std::optional<int64_t> storage_offset) {
+  check_shape(src, "src", size);
+  const Tensor whole = may_overlap_itself(self.sizes(), self.strides()) ? self.clone() : self;
+  const Geometry part = view_as_strided(whole, size, stride, storage_offset);
+  if (whole.numel() == 0 || src.numel() == 0) return whole.clone();
+  // The part is given by addresses, so all the memory that either of the two spans is copied.
+  const int64_t offset = whole.storage_offset();
+  const int64_t first = std::min(offset, part.offset);
+  const int64_t end = std::max(offset + extent_of(whole.sizes(), whole.strides()),
+                               part.offset + extent_of(size, stride));
+  const Tensor memory = whole.as_strided({end - first}, {1}, first).clone();
+  memory.as_strided(size, stride, part.offset - first).copy_(src);
+  return memory.as_strided(whole.sizes(), whole.strides(), offset - first);
 }
 
 }  // namespace keyrail

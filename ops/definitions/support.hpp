@@ -94,6 +94,10 @@ void lower_scatter(Lowering& lowering, const Place& self, int64_t dim, const Pla
                    const Place& src, kr_combiner combiner);
 Tensor index_along(const Tensor& self, int64_t dim, const Tensor& index);
 
+// positions.cpp
+/// True at the slices along `dim` that `index` names. It broadcasts to `self`.
+Tensor mask_of_slices(const Tensor& self, int64_t dim, const Tensor& index);
+
 }  // namespace keyrail
 
 #include "definitions/layers.hpp"
