@@ -34,6 +34,8 @@ Tensor initial_gradient(const Tensor& output, const Tensor& given, std::string_v
   }
   check(output.numel() == 1, "{}: an output of shape {} needs a gradient to start from", caller,
         output.sizes());
+  check<TypeError>(!output.is_complex(), "{}: a complex output needs a gradient to start from",
+                   caller);
   return ones(output.sizes(), output.dtype(), output.device());
 }
 

@@ -50,7 +50,7 @@ class FunctionNode final : public Node {
       const auto role = [&] { return fmt::format("tensor {}", &saved - saved_.data()); };
       Edge edge;
       if (step.is_recorded && saved.input >= 0) edge = edges[saved.input];
-      if (step.is_recorded && saved.output >= 0 && is_floating(outputs[saved.output].dtype))
+      if (step.is_recorded && saved.output >= 0 && is_inexact(outputs[saved.output].dtype))
         edge = {Ref<Node>::share(this), static_cast<std::uint32_t>(saved.output)};
       context.saved.push_back(restore(saved.tensor, std::move(edge), role));
     }
@@ -170,7 +170,7 @@ void add_tangents(const Definition& definition, Context& context, TensorList inp
     });
   }
   for (std::size_t i = 0; i < results.size(); ++i) {
-    if (results[i].is_floating_point()) set_tangent(results[i], level, std::move(found[i]));
+    if (results[i].is_inexact()) set_tangent(results[i], level, std::move(found[i]));
   }
 }
 
@@ -188,7 +188,7 @@ Tensors Function::operator()(TensorList inputs, std::any state) const try {
   if (is_tracked(inputs)) {
     const Ref<Node> node = make_ref<FunctionNode>(definition_, context, inputs, results);
     for (std::uint32_t i = 0; i < results.size(); ++i) {
-      if (results[i].is_floating_point()) set_history(results[i].impl(), {node, i});
+      if (results[i].is_inexact()) set_history(results[i].impl(), {node, i});
     }
   }
   if (const DualLevel* level = DualLevel::innermost())

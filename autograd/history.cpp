@@ -1,10 +1,10 @@
 // Ties tensors to nodes, and keeps a view and its base in step when either is written.
 #include <keyrail/autograd/node.hpp>
 #include <keyrail/autograd/pass_cache.hpp>
+#include <keyrail/ops/functions.hpp>
 #include <mutex>
 #include <typeinfo>
 
-#include "formulas/formulas.hpp"
 #include "node_extras.hpp"
 
 #include "views.hpp"
@@ -20,12 +20,13 @@ class ViewNode : public Node {
     signature.add(&typeid(*this));
     signature.add(view_);
     signature.add(base_);
+    signature.add(2 * int64_t{view_.is_complex} + int64_t{base_.is_complex});
     return true;
   }
 
  protected:
-  Geometry view_;
-  Geometry base_;
+  Window view_;
+  Window base_;
 };
 
 /// Whatever chain of views made the tensor, as one step from the base.
@@ -36,7 +37,7 @@ class ViewRead final : public ViewNode {
   std::string_view name() const override { return "a view"; }
 
   void apply(const Step& step) override {
-    step.input_grads[0] = strided_gradient(step.grads[0], base_, view_);
+    step.input_grads[0] = view_gradient(step.grads[0], base_, view_);
   }
 };
 
@@ -51,7 +52,7 @@ class ViewWrite final : public ViewNode {
     const Tensor& grad = step.grads[0];
     const Tensor whole =
         empty_strided(base_.sizes, base_.strides, grad.dtype(), grad.device()).copy_(grad);
-    const Tensor part = whole.as_strided(view_.sizes, view_.strides, view_.offset - base_.offset);
+    const Tensor part = same_view(whole, base_, view_);
     if (step.wanted[1]) step.input_grads[1] = part.clone();
     if (step.wanted[0]) {
       part.zero_();

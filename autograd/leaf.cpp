@@ -117,7 +117,7 @@ bool Tensor::is_leaf() const { return !requires_grad() || find_leaf(impl()) != n
 
 const Tensor& Tensor::requires_grad_(bool requires_grad) const {
   if (requires_grad == this->requires_grad()) return *this;
-  check<TypeError>(is_floating_point(), "requires_grad_: {} has no gradients", dtype());
+  check<TypeError>(is_inexact(), "requires_grad_: {} has no gradients", dtype());
   make_leaf(*this, "requires_grad_").set_accepts(requires_grad);
   impl().keys ^= KeySet(Key::kAutograd).bits();
   return *this;
@@ -141,8 +141,7 @@ void Tensor::set_grad(const Tensor& grad) const {
 
 void Tensor::set_data(const Tensor& other) const {
   const bool required = requires_grad();
-  check<TypeError>(!required || other.is_floating_point(), "set_data: {} has no gradients",
-                   other.dtype());
+  check<TypeError>(!required || other.is_inexact(), "set_data: {} has no gradients", other.dtype());
   const Tensor source = other.detach();
   Leaf& old = make_leaf(*this, "set_data");
   Tensor grad = old.grad();

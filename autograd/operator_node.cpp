@@ -17,7 +17,7 @@ std::size_t words_for(const Arg& arg) {
 
 /// A copy of `arg` that borrows from `storage`, which has room for it.
 Arg keep(const Arg& arg, Dims& storage) {
-  if (!arg.is_sequence()) return arg;
+  if (!arg.has_bytes()) return arg;
   int64_t* words = storage.end();
   storage.resize(storage.size() + words_for(arg));
   std::ranges::copy(arg.bytes(), reinterpret_cast<char*>(words));
@@ -97,7 +97,7 @@ void OperatorNode::add_result(TensorImpl& result) {
 }
 
 void OperatorNode::apply(const Step& step) {
-  Backward backward(*this, step);
+  Backward backward(*this, step, derivative_.is_holomorphic);
   derivative_.backward(backward);
 }
 
@@ -110,7 +110,7 @@ bool OperatorNode::sign(Signature& signature) const {
   signature.add(std::ssize(args_) << 32 | std::ssize(saved_));
   for (const Arg& arg : args_) {
     signature.add(static_cast<int64_t>(arg.kind()) | std::ssize(arg.bytes()) << 8);
-    if (!arg.is_sequence() && !arg.is_none()) signature.add(arg.integer());
+    if (!arg.has_bytes() && !arg.is_none()) signature.add(arg.integer());
   }
   signature.words.append(list_storage_);
   for (const Saved& saved : saved_) {

@@ -16,7 +16,7 @@ class OperatorNode final : public Node, Backward::Source {
   /// After it has run, for each result in turn.
   void add_result(TensorImpl& result);
   bool has_gradient(std::size_t result) const {
-    return is_floating(outputs[result].dtype) && (result == 0 || derivative_.has_all_results);
+    return is_inexact(outputs[result].dtype) && (result == 0 || derivative_.has_all_results);
   }
 
   std::string_view name() const override { return op_.name(); }

@@ -2,7 +2,6 @@
 #include <keyrail/core/check.hpp>
 #include <keyrail/dispatcher/detours.hpp>
 #include <keyrail/ops/functions.hpp>
-#include <mutex>
 
 #include "operator_node.hpp"
 
@@ -54,7 +53,7 @@ void record_in_place(const Call& call, const Derivative& derivative) {
                  "cannot record a write to argument {}", i);
   });
   TensorImpl& target = call.args[0].tensor().impl();
-  if ((call.op.definition().written & 1) == 0 || !is_floating(target.dtype))
+  if ((call.op.definition().written & 1) == 0 || !is_inexact(target.dtype))
     return run_unrecorded(call);
   check_writable(target);
   Ref<OperatorNode> node =
@@ -67,7 +66,7 @@ void record_in_place(const Call& call, const Derivative& derivative) {
 
 void record_out(const Call& call) {
   const Definition& definition = call.op.definition();
-  const Derivative* derivative = derivative_for(*definition.functional, call.keys);
+  const Derivative* derivative = derivative_for(*definition.functional, call);
   bool is_constant = derivative != nullptr && derivative->inputs.empty();
   for_each_bit(definition.written,
                [&](int i) { is_constant &= !requires_grad(call.args[i].tensor().impl()); });
@@ -91,7 +90,7 @@ class Recorder final : public Handler {
  public:
   void handle(const Call& call) const override {
     const Definition& definition = call.op.definition();
-    const Derivative* derivative = derivative_for(call.op, call.keys);
+    const Derivative* derivative = derivative_for(call.op, call);
     if (definition.form == Form::kOut) return record_out(call);
     if (derivative == nullptr) return record_decomposition(call);
     if (definition.written != 0) return record_in_place(call, *derivative);
@@ -104,13 +103,4 @@ class Recorder final : public Handler {
 }
 
 }  // namespace
-
-void add_backend_derivative(const Operator& op, Key backend, Derivative& derivative) {
-  static constinit std::mutex mutex;
-  const std::lock_guard lock(mutex);
-  derivative.backend = backend;
-  derivative.next = op.derivative();
-  op.set_derivative(&derivative);
-}
-
 }  // namespace keyrail::autograd

@@ -29,8 +29,7 @@ class Recording {
     check<Error>(is_grad_enabled(), "{}: cannot differentiate in inference mode", caller);
     std::vector<const History*> own_leaves;
     for (const Tensor& primal : primals) {
-      check<TypeError>(primal.is_floating_point(), "{}: {} has no gradients", caller,
-                       primal.dtype());
+      check<TypeError>(primal.is_inexact(), "{}: {} has no gradients", caller, primal.dtype());
       // Either way it has a node of its own, which other uses of the primal do not pass. It is no
       // view, since a write to the primal's storage would take that node away.
       const bool has_outside = was_recording && primal.requires_grad();

@@ -129,6 +129,10 @@ inline Storage* Recorder::try_record(Route& route, const Call& call, const kr_sc
     if (route.buffers[i] >= argument_count)
       record_.uses[first_use + i].buffer = first_output + route.buffers[i] - argument_count;
   }
+  for (std::uint64_t rest = route.imaginary; rest != 0; rest &= rest - 1) {
+    const int i = std::countr_zero(rest);
+    record_.uses[first_use + i].offset += size_of(route.primitive->operands[i].dtype);
+  }
   for_each_bit(written, [&](int i) { count_write(*call.args[i].tensor().impl().storage); });
   for (std::size_t i = 0; i < route.scalars.size(); ++i) scalars_.push_back(scalars[i]);
   record_.steps.push_back(Ref<Route>::share(&route));

@@ -12,6 +12,7 @@ std::atomic<DType> current_default = float32;
 std::string_view to_string(DType dtype) {
   constexpr std::string_view kNames[] = {"bool",  "uint8",   "int8",     "int16",   "int32",
                                          "int64", "float16", "bfloat16", "float32", "float64"};
+  if (is_complex(dtype)) return dtype == complex64 ? "complex64" : "complex128";
   return kNames[static_cast<int>(dtype)];
 }
 

@@ -10,6 +10,13 @@ Dims strides_like(const Geometry& model, IntList sizes) {
   return dense_strides(sizes, stride_order(model.sizes, {model.strides}));
 }
 
+Geometry geometry_of_parts(const Geometry& elements) {
+  Geometry parts{join(elements.sizes, 2), elements.strides, 2 * elements.offset};
+  for (int64_t& stride : parts.strides) stride *= 2;
+  parts.strides.push_back(1);
+  return parts;
+}
+
 TensorImpl::TensorImpl(const Geometry& geometry, int64_t numel, DType dtype, Device device)
     : Geometry(geometry),
       numel(numel),

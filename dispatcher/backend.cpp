@@ -34,6 +34,10 @@ void launch(const Route& route, const Call& call) {
     const int position = route.buffers[i];
     buffers[i] = position < 0 ? kr_buffer{} : tensor_at(call, position).buffer();
   }
+  for (std::uint64_t rest = route.imaginary; rest != 0; rest &= rest - 1) {
+    const int i = std::countr_zero(rest);
+    buffers[i].offset += route.shift_of(i, tensor_at(call, route.buffers[i]));
+  }
   route.kernel.launch(buffers, scalars);
 }
 

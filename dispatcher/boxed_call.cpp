@@ -19,9 +19,9 @@ struct DefaultToArg {
 };
 
 std::string_view kind_name(Kind kind) {
-  constexpr std::string_view kNames[] = {"None",       "Tensor", "Tensor[]",  "bool",
-                                         "int",        "float",  "int[]",     "str",
-                                         "ScalarType", "Device", "Generator", "float[]"};
+  constexpr std::string_view kNames[] = {"None",   "Tensor",    "Tensor[]", "bool", "int",
+                                         "float",  "complex",   "int[]",    "str",  "ScalarType",
+                                         "Device", "Generator", "float[]"};
   return kNames[static_cast<int>(kind)];
 }
 

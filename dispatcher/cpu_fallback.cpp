@@ -73,6 +73,8 @@ void launch_on_cpu(const Route& route, const Call& call, const kr_scalar* scalar
       }
     }
     buffers.push_back(position < 0 ? kr_buffer{} : copies[position]->buffer());
+    if (position >= 0)
+      buffers.back().offset += route.shift_of(buffers.size() - 1, tensor_at(call, position));
   }
   route.kernel.launch(buffers.data(), scalars);
   for (const auto& [position, copy] : copies) {

@@ -7,7 +7,7 @@ namespace keyrail {
 namespace {
 
 template <class T>
-kr_scalar convert_to(Scalar scalar, bool must_fit) {
+kr_scalar convert_to(const Scalar& scalar, bool must_fit) {
   const auto real = scalar.to<double>();
   bool fits = true;
   kr_scalar result{};
@@ -15,7 +15,7 @@ kr_scalar convert_to(Scalar scalar, bool must_fit) {
     result.integer = real != 0;
   } else if constexpr (std::is_integral_v<T>) {
     using Limits = std::numeric_limits<T>;
-    if (scalar.dtype() == float64) {
+    if (is_inexact(scalar.dtype())) {
       fits = scalar.fits<T>();
     } else if (must_fit) {  // a negative number wraps into an unsigned type, as in C
       const int64_t lowest = Limits::is_signed ? Limits::min() : -int64_t{Limits::max()};
@@ -32,7 +32,8 @@ kr_scalar convert_to(Scalar scalar, bool must_fit) {
 
 }  // namespace
 
-kr_scalar convert_scalar(Scalar scalar, DType dtype, bool must_fit) {
+kr_scalar convert_scalar(const Scalar& scalar, DType dtype, bool must_fit) {
+  if (is_complex(dtype)) return convert_scalar(scalar.real(), real_dtype(dtype), must_fit);
   return visit_dtype(dtype, [&]<class T>(T) { return convert_to<T>(scalar, must_fit); });
 }
 

@@ -1,3 +1,4 @@
+#include <cstring>
 #include <keyrail/core/check.hpp>
 #include <keyrail/core/device_impl.hpp>
 #include <keyrail/dispatcher/operator.hpp>
@@ -49,6 +50,12 @@ inline void dispatch(const Call& call) {
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local ThreadKeys thread_keys;
 const TensorHandle Arg::kUndefined;
+
+Scalar Arg::complex_number() const {
+  double parts[2];
+  std::memcpy(parts, payload_.pointer, sizeof parts);
+  return Scalar::complex(parts[0], parts[1]);
+}
 
 Key backend_key(Device device) { return static_cast<Key>(device.impl().backend_id()); }
 

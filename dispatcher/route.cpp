@@ -62,13 +62,18 @@ kr_layout layout_of(IntList sizes, IntList strides, DType dtype) {
           static_cast<kr_dtype>(dtype)};
 }
 
+bool suits_native_kernel(const Operator& op, int64_t numel, DType dtype) {
+  return numel > 0 && (!is_complex(dtype) || op.definition().is_library);
+}
+
 /// Null for what the ABI cannot carry. Binds tensors and scalars in `route`.
 std::optional<kr_argument> describe_argument(const Lowering& lowering, int position, Route& route) {
   const Arg& arg = lowering.args()[position];
   kr_argument result{};
+  if (arg.kind() == Arg::Kind::kComplex) return std::nullopt;
   if (arg.is_tensor()) {
     const TensorHandle& tensor = arg.tensor();
-    if (tensor.numel() == 0) return std::nullopt;
+    if (!suits_native_kernel(lowering.op(), tensor.numel(), tensor.dtype())) return std::nullopt;
     result.kind = KR_ARGUMENT_TENSOR;
     result.slot = static_cast<int32_t>(route.buffers.size());
     result.tensor = layout_of(tensor.sizes(), tensor.strides(), tensor.dtype());
@@ -114,7 +119,7 @@ bool prepare_native(const Lowering& lowering, Device device, Route& route) {
       route.outputs;  // a backend that declines may still edit them
   std::vector<kr_layout> layouts;
   for (const Route::Output& output : outputs) {
-    if (output.numel == 0) return false;
+    if (!suits_native_kernel(lowering.op(), output.numel, output.dtype)) return false;
     route.buffers.push_back(argument_count + static_cast<int>(layouts.size()));
     layouts.push_back(layout_of(output.geometry.sizes, output.geometry.strides, output.dtype));
   }
@@ -138,6 +143,7 @@ bool prepare_primitive(Route& route, Device device) {
   for (const Operand& operand : primitive.operands) {
     operands.push_back(
         {operand.strides.data(), static_cast<kr_dtype>(operand.dtype), operand.role});
+    if (operand.is_imaginary) route.imaginary |= 1ULL << route.buffers.size();
     route.buffers.push_back(operand.position);
   }
   route.scalars = Span<ScalarUse>(primitive.scalars);
@@ -165,6 +171,27 @@ bool prepare_primitive(Route& route, Device device) {
   return static_cast<bool>(route.kernel);
 }
 
+/// A program has one operand per part. The other primitives take the parts as a further dimension.
+void make_real(Primitive& primitive) {
+  const bool moves_both_parts =
+      primitive.kind > KR_MATMUL && is_complex(primitive.operands[0].dtype);
+  if (moves_both_parts) {
+    check<TypeError>(primitive.kind != KR_SORT && (primitive.combiner == KR_COMBINE_SUM ||
+                                                   primitive.combiner == KR_COMBINE_REPLACE),
+                     "does not take complex numbers");
+    primitive.step *= 2;
+  }
+  const std::size_t dim = primitive.sizes.size() - (primitive.kind == KR_SCAN ? 1 : 0);
+  for (Operand& operand : primitive.operands) {
+    const bool has_parts = is_complex(operand.dtype);
+    for (int64_t& stride : operand.strides) stride *= has_parts ? 2 : 1;
+    operand.dtype = real_dtype(operand.dtype);
+    if (moves_both_parts) operand.strides.insert(dim, has_parts ? 1 : 0);
+  }
+  if (moves_both_parts) primitive.sizes.insert(dim, 2);
+  check(primitive.sizes.size() <= KR_MAX_RANK, "there are too many dimensions");
+}
+
 Kind choose_kernel(Lowering& lowering, Route& route) {
   const Definition& definition = lowering.op().definition();
   if (definition.functional != nullptr &&
@@ -177,11 +204,14 @@ Kind choose_kernel(Lowering& lowering, Route& route) {
   if (!lowering.primitive) {
     const bool is_empty = std::ranges::all_of(
         route.outputs, [](const Route::Output& output) { return output.numel == 0; });
-    return is_empty && definition.written == 0 ? Kind::kKernel : Kind::kDecomposition;
+    if (is_empty && definition.written == 0) return Kind::kKernel;
+    const bool falls_back = definition.is_library && prepare_native(lowering, cpu_device(), route);
+    return falls_back ? Kind::kCpuFallback : Kind::kDecomposition;
   }
 
   Primitive& primitive = *lowering.primitive;
   if (std::ranges::count(primitive.sizes, 0) > 0) return Kind::kKernel;
+  make_real(primitive);
   simplify(primitive);
   // A map may always be run in place, which lets a plan reuse an input's memory.
   for (std::size_t i = 0; i < primitive.operands.size() && primitive.kind != KR_MAP; ++i) {

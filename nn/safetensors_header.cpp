@@ -12,10 +12,17 @@ using Json = nlohmann::json;
 
 constexpr const char* kMetadataKey = "__metadata__";
 
-/// In the order of DType.
-constexpr std::string_view kDTypeNames[] = {"BOOL", "U8",  "I8",   "I16", "I32",
-                                            "I64",  "F16", "BF16", "F32", "F64"};
-static_assert(std::size(kDTypeNames) == std::size(kAllDTypes));
+/// In the order of kAllDTypes. The format has no complex128.
+constexpr std::string_view kDTypeNames[] = {"BOOL", "U8",   "I8",  "I16", "I32", "I64",
+                                            "F16",  "BF16", "F32", "F64", "C64"};
+static_assert(std::size(kDTypeNames) + 1 == std::size(kAllDTypes));
+
+std::string_view dtype_name(const Entry& entry) {
+  check<TypeError>(entry.dtype != complex128,
+                   "tensor '{}' is complex128, which the format lacks; save its view_as_real",
+                   entry.name);
+  return kDTypeNames[std::ranges::find(kAllDTypes, entry.dtype) - kAllDTypes];
+}
 
 int64_t bytes_of(const Entry& entry) { return byte_count(element_count(entry.sizes), entry.dtype); }
 
@@ -69,7 +76,7 @@ std::string encode(const Header& header) try {
   for (const Entry& entry : header.entries) {
     check(entry.name != kMetadataKey, "a tensor cannot be called '{}'", kMetadataKey);
     const int64_t begin = std::exchange(offset, offset + bytes_of(entry));
-    json[entry.name] = {{"dtype", kDTypeNames[static_cast<int>(entry.dtype)]},
+    json[entry.name] = {{"dtype", dtype_name(entry)},
                         {"shape", std::vector(entry.sizes.begin(), entry.sizes.end())},
                         {"data_offsets", {begin, offset}}};
   }

@@ -1,6 +1,7 @@
 set(families
   activation arithmetic creation indexing logic matrix normalization random reduction selection
   training transcendental view window
+  complex
   rearranging
   distance embedding loss padding pooling recurrent resampling softmax)
 list(TRANSFORM families REPLACE ".+" "ops/table/\\0.yaml" OUTPUT_VARIABLE tables)
@@ -40,10 +41,12 @@ keyrail_add_layer(ops
     definitions/einsum.cpp definitions/embedding.cpp definitions/interpolation.cpp
     definitions/norm_layers.cpp definitions/padding.cpp definitions/recurrent.cpp
     definitions/softmax.cpp
+    definitions/complex.cpp
     definitions/diagonals.cpp definitions/positions.cpp definitions/rearranging.cpp
     definitions/items.cpp definitions/repeating.cpp definitions/scattering.cpp
     definitions/searching.cpp
-    program/builder.cpp program/functions.cpp program/loop.cpp program/value.cpp
+    program/builder.cpp program/complex.cpp
+    program/functions.cpp program/loop.cpp program/value.cpp
     ${generated_operators} ${CMAKE_CURRENT_BINARY_DIR}/generated/registration.cpp
   ABOVE keyrail_layer_dispatcher)
 target_include_directories(keyrail_layer_ops PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

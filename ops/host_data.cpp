@@ -37,7 +37,7 @@ Tensor from_blob(void* data, IntList sizes, IntList strides, DType dtype, Loan* 
     const int64_t numel = element_count(sizes);
     check_strides(sizes, strides);
     check(data != nullptr || numel == 0, "the pointer is null");
-    check(reinterpret_cast<std::uintptr_t>(data) % size_of(dtype) == 0,
+    check(reinterpret_cast<std::uintptr_t>(data) % size_of(real_dtype(dtype)) == 0,
           "the pointer is not aligned for {}", dtype);
     const int64_t bytes = byte_count(extent_of(sizes, strides), dtype);
     auto impl = make_ref<TensorImpl>(Geometry{sizes, strides}, numel, dtype, cpu_device());
@@ -59,6 +59,11 @@ Tensor tensor(const Literal& values, std::optional<DType> dtype, std::optional<D
   flatten(values, sizes, numbers);
   const Tensor result = empty(
       sizes, dtype.value_or(numbers.empty() ? default_dtype() : dtype_for(numbers)), cpu_device());
+  if (result.is_complex()) {
+    std::vector<Scalar> parts;
+    for (const Scalar& number : numbers) parts.insert(parts.end(), {number.real(), number.imag()});
+    numbers = std::move(parts);
+  }
   visit_dtype(result.dtype(), [&]<class T>(T) {
     auto* elements = reinterpret_cast<T*>(host_address(result.impl().buffer()));
     std::ranges::transform(numbers, elements, [](Scalar number) {
@@ -78,9 +83,10 @@ Scalar Tensor::item() const {
   check(numel() == 1, "item: the shape {} has {} elements, not one", sizes(), numel());
   if (PendingWork::current != nullptr) ++PendingWork::current->interruptions;
   return visit_dtype(dtype(), [&]<class T>(T) {
-    std::conditional_t<std::is_same_v<T, bool>, unsigned char, T> element{};
-    device().impl().download(&element, impl().buffer(), sizeof element);
-    return Scalar(static_cast<T>(element));
+    std::conditional_t<std::is_same_v<T, bool>, unsigned char, T> parts[2]{};
+    device().impl().download(parts, impl().buffer(), element_size());
+    const Scalar first = static_cast<T>(parts[0]);
+    return is_complex() ? Scalar::complex(first.real(), static_cast<double>(parts[1])) : first;
   });
 }
 

@@ -82,7 +82,7 @@ Subscripted apply(const Tensor& self, Span<Index> subscripts) {
     } else if (const auto* flag = subscript.as<bool>()) {
       add_flag(full({}, *flag, bool_, self.device()));
     } else if (const Tensor& tensor = *subscript.as<Tensor>();
-               tensor.dim() > 0 || tensor.is_floating_point()) {
+               tensor.dim() > 0 || tensor.is_inexact()) {
       add_index(tensor);
     } else if (is_mask(tensor)) {
       add_flag(tensor);

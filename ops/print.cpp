@@ -42,6 +42,12 @@ std::vector<std::string> format_reals(const std::vector<double>& values) {
 std::vector<std::string> format_elements(const Tensor& tensor) {
   if (tensor.is_floating_point()) return format_reals(tensor.to_vector<double>());
   std::vector<std::string> cells;
+  if (tensor.is_complex()) {
+    const std::vector<std::string> parts = format_elements(tensor.view_as_real());
+    for (std::size_t i = 0; i < parts.size(); i += 2)
+      cells.push_back(parts[i] + (parts[i + 1].starts_with('-') ? "" : "+") + parts[i + 1] + "j");
+    return cells;
+  }
   for (const int64_t value : tensor.to_vector<int64_t>()) {
     cells.push_back(to_string(tensor.dtype() == bool_ ? Scalar(value != 0) : Scalar(value)));
   }
@@ -109,7 +115,8 @@ std::string to_string(const Tensor& tensor) {
     text += fmt::format("one per example, size={}", tensor.sizes());
   } else {
     Printer(tensor).print(text, 0);
-    dtype_shows = dtype_shows || dtype == int64 || dtype == bool_;
+    dtype_shows =
+        dtype_shows || dtype == int64 || dtype == bool_ || dtype == default_dtype_for(complex128);
   }
   if (!dtype_shows) text += fmt::format(", dtype={}", dtype);
   if (tensor.device() != cpu_device()) text += fmt::format(", device={}", tensor.device());

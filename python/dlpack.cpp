@@ -15,6 +15,7 @@ namespace {
 nb::dlpack::dtype to_dlpack(DType dtype) {
   using Code = nb::dlpack::dtype_code;
   Code code = is_floating(dtype) ? Code::Float : Code::Int;
+  if (is_complex(dtype)) code = Code::Complex;
   if (dtype == bool_) code = Code::Bool;
   if (dtype == uint8) code = Code::UInt;
   if (dtype == bfloat16) code = Code::Bfloat;

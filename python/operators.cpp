@@ -93,7 +93,7 @@ std::string stub_of(const Overloads& overloads) {
     return stub_text(overloads.name, overloads.all, overloads.use == Use::kMethod);
   const bool is_unary = overloads.all[0].schema().parameters.size() == 1;
   return fmt::format("def {}(self{}) -> Tensor: ...", overloads.name,
-                     is_unary ? "" : ", other: Tensor | float, /");
+                     is_unary ? "" : ", other: Tensor | complex, /");
 }
 
 PyObject* bind_to_instance(PyObject* self, PyObject* instance, PyObject* /*owner*/) {
@@ -196,7 +196,8 @@ void bind_operators(nb::module_& module, nb::class_<Tensor>& tensor) {
   for (const auto& [name, operators] : by_name) {
     if (name.starts_with('_')) continue;
     functions.attr(name.c_str()) = make_callable(name, Use::kFunction, operators);
-    add_method(name, Use::kMethod, operators);
+    if (name != "real" && name != "imag")  // these are properties
+      add_method(name, Use::kMethod, operators);
   }
   for (const Symbol& symbol : kSymbols) {
     const std::string op(symbol.op);

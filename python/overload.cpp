@@ -123,7 +123,8 @@ class Overload::Binding {
       case Type::kFloat:
       case Type::kBool: {
         const std::optional<Scalar> number = number_for(value, parameter.type);
-        return number ? std::optional(Arg(*number)) : std::nullopt;
+        if (!number) return std::nullopt;
+        return Arg(number->is_complex() ? complex_numbers_.emplace_front(*number) : *number);
       }
       case Type::kString:
         if (!nb::isinstance<nb::str>(value)) return std::nullopt;
@@ -146,6 +147,7 @@ class Overload::Binding {
     if (!number || type == Type::kScalar || type == Type::kTensor) return number;
     const DType wanted = type == Type::kFloat ? float64 : type == Type::kInt ? int64 : bool_;
     if (number->dtype() == wanted) return number;
+    if (number->is_complex()) return std::nullopt;
     if (wanted == float64) return number->to<double>();
     if (number->dtype() == float64 || !lenient_) return std::nullopt;
     return wanted == bool_ ? Scalar(number->to<bool>()) : Scalar(number->to<int64_t>());
@@ -195,8 +197,7 @@ class Overload::Binding {
     }
     for_each_bit(numbers, [&](int i) {
       const Scalar number = args[i].scalar();
-      const DType own = number.dtype() == float64 ? default_dtype() : number.dtype();
-      const DType dtype = kind_of(own) > kind_of(common) ? own : common;
+      const DType dtype = promote_weakly(common, default_dtype_for(number.dtype()));
       args[i] = tensors_.emplace_front(Tensors{full({}, number, dtype, cpu_device())})[0];
     });
   }
@@ -215,6 +216,7 @@ class Overload::Binding {
   Dims first_integers_;
   std::forward_list<Dims> more_integers_;
   std::forward_list<std::vector<double>> reals_;
+  std::forward_list<Scalar> complex_numbers_;
   std::forward_list<Tensors> tensors_;
 };
 

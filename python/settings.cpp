@@ -15,6 +15,7 @@ void bind_settings(nb::module_& module) {
   const auto name = [](DType dtype) { return "keyrail." + std::string(to_string(dtype)); };
   dtypes.def("__repr__", name).def("__str__", name);
   dtypes.def_prop_ro("is_floating_point", &is_floating).def_prop_ro("itemsize", &size_of);
+  dtypes.def_prop_ro("is_complex", &is_complex);
 
   nb::class_<Device>(module, "Device", nb::is_final())
       .def(nb::init_implicit<std::string_view>(), nb::arg("name"))

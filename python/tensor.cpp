@@ -1,4 +1,5 @@
 // The Tensor class but for its operators: metadata, and values to and from Python's own.
+#include <nanobind/stl/complex.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 
@@ -75,6 +76,7 @@ void bind_metadata(nb::class_<Tensor>& type) {
       .def("element_size", &Tensor::element_size)
       .def("is_contiguous", &Tensor::is_contiguous)
       .def("is_floating_point", &Tensor::is_floating_point)
+      .def("is_complex", &Tensor::is_complex)
       .def("__hash__", [](nb::handle self) { return reinterpret_cast<std::intptr_t>(self.ptr()); })
       .def("__len__", [](const Tensor& self) {
         check<TypeError>(self.dim() > 0, "a 0-dim tensor has no length");
@@ -86,6 +88,8 @@ void bind_metadata(nb::class_<Tensor>& type) {
     return self.permute(reversed);
   });
   type.def_prop_ro("mT", [](const Tensor& self) { return self.transpose(-2, -1); });
+  type.def_prop_ro("mH", &Tensor::adjoint);
+  type.def_prop_ro("real", &Tensor::real).def_prop_ro("imag", &Tensor::imag);
 }
 
 void bind_values(nb::class_<Tensor>& type) {
@@ -93,6 +97,7 @@ void bind_values(nb::class_<Tensor>& type) {
       .def(
           "tolist",
           [](const Tensor& self) {
+            if (self.is_complex()) return to_list<std::complex<double>>(self);
             if (self.is_floating_point()) return to_list<double>(self);
             return self.dtype() == bool_ ? to_list<bool>(self) : to_list<int64_t>(self);
           },
@@ -100,9 +105,10 @@ void bind_values(nb::class_<Tensor>& type) {
       .def("__bool__", [](const Tensor& self) { return nb::bool_(item(self)); })
       .def("__int__", [](const Tensor& self) { return nb::int_(item(self)); })
       .def("__float__", [](const Tensor& self) { return nb::float_(item(self)); })
+      .def("__complex__", &Tensor::item<std::complex<double>>)
       .def("__index__",
            [](const Tensor& self) {
-             check<TypeError>(!self.is_floating_point() && self.numel() == 1,
+             check<TypeError>(!self.is_inexact() && self.numel() == 1,
                               "{}{} cannot serve as an index", self.dtype(), self.sizes());
              return self.item<int64_t>();
            })

@@ -13,6 +13,7 @@ nb::object to_python(Tensor tensor) {
 }
 
 nb::object to_python(Scalar number) {
+  if (number.is_complex()) return nb::steal(PyComplex_FromDoubles(number.real(), number.imag()));
   if (number.dtype() == float64) return nb::float_(number.to<double>());
   if (number.dtype() == bool_) return nb::bool_(number.to<bool>());
   return nb::int_(number.to<int64_t>());
@@ -35,6 +36,8 @@ std::optional<Scalar> as_number(nb::handle value, bool lenient) {
     return integer;
   }
   if (PyFloat_Check(object)) return PyFloat_AS_DOUBLE(object);
+  if (PyComplex_Check(object))
+    return Scalar::complex(PyComplex_RealAsDouble(object), PyComplex_ImagAsDouble(object));
   if (!lenient) return std::nullopt;
   if (const Tensor* tensor = as_tensor(value)) {
     if (tensor->dim() > 0 || tensor->requires_grad()) return std::nullopt;

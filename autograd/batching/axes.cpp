@@ -20,6 +20,18 @@ Tensor tensor_on(Ref<Storage> storage, const Geometry& geometry, const TensorImp
   return Tensor(std::move(tensor));
 }
 
+Dims axis_strides(const TensorImpl& examples, Span<Axis> axes) {
+  Dims strides = IntList(examples.strides).first(axes.size());
+  for (int64_t& stride : strides) stride *= examples.element_size;
+  return strides;
+}
+
+int64_t in_elements(int64_t bytes, const TensorImpl& tensor) {
+  check(bytes % tensor.element_size == 0,
+        "under vmap, the examples of a complex view must be whole elements apart");
+  return bytes / tensor.element_size;
+}
+
 Batch copy_of_batch(const TensorImpl& tensor) {
   const Batch* batch = tensor.storage->batch();
   return batch != nullptr ? *batch : Batch{{}, tensor.storage, {}, {}};
@@ -36,7 +48,7 @@ Tensor with_axis(const TensorImpl& tensor, Axis axis, int64_t dim) {
   const std::size_t position = std::ranges::count_if(
       batch.axes, [&](const Axis& other) { return other.level < axis.level; });
   batch.axes.insert(position, axis);
-  batch.strides.insert(position, tensor.strides[dim]);
+  batch.strides.insert(position, tensor.strides[dim] * tensor.element_size);
   batch.is_shared = true;
   Geometry geometry = tensor;
   geometry.sizes.erase(dim);
@@ -49,7 +61,7 @@ Tensor without_axis(const TensorImpl& tensor, Axis axis, int64_t dim) {
   const std::size_t position = std::ranges::find(batch.axes, axis) - batch.axes.begin();
   Geometry geometry = tensor;
   geometry.sizes.insert(dim, axis.size);
-  geometry.strides.insert(dim, batch.strides[position]);
+  geometry.strides.insert(dim, in_elements(batch.strides[position], tensor));
   batch.axes.erase(position);
   batch.strides.erase(position);
   batch.is_shared = true;
@@ -65,7 +77,7 @@ int64_t elements_per_example(const Storage& storage, int64_t element_size) {
   int64_t room = batch->examples->bytes() / element_size;
   for (std::size_t i = 0; i < batch->axes.size(); ++i) {
     if (batch->axes[i].size == 0) return claimed;
-    room -= (batch->axes[i].size - 1) * batch->strides[i];
+    room -= (batch->axes[i].size - 1) * batch->strides[i] / element_size;
   }
   return std::clamp<int64_t>(room, 0, claimed);
 }
@@ -131,7 +143,8 @@ Tensor examples_of(const TensorImpl& tensor, Span<Axis> axes) {
   for (const Axis& axis : axes) {
     const Axis* found = std::ranges::find(own, axis);
     geometry.sizes.push_back(axis.size);
-    geometry.strides.push_back(found == own.end() ? 0 : batch->strides[found - own.begin()]);
+    geometry.strides.push_back(
+        found == own.end() ? 0 : in_elements(batch->strides[found - own.begin()], tensor));
   }
   geometry.sizes.append(tensor.sizes);
   geometry.strides.append(tensor.strides);
@@ -148,8 +161,8 @@ Tensor as_batch(const TensorImpl& examples, Span<Axis> axes) {
   const auto own = [&](IntList all) { return Dims(all.drop_first(axes.size())); };
   const Geometry geometry{own(examples.sizes), own(examples.strides), examples.offset};
   const int64_t extent = geometry.offset + extent_of(geometry.sizes, geometry.strides);
-  return tensor_in({{}, examples.storage, axes, IntList(examples.strides).first(axes.size())},
-                   geometry, examples, byte_count(extent, examples.dtype));
+  return tensor_in({{}, examples.storage, axes, axis_strides(examples, axes)}, geometry, examples,
+                   byte_count(extent, examples.dtype));
 }
 
 void spread_over(const TensorImpl& tensor, Span<Axis> axes) {
@@ -169,7 +182,7 @@ void spread_over(const TensorImpl& tensor, Span<Axis> axes) {
                               ExcludeKey(Key::kBatch), ExcludeKey(Key::kMode)};
   const Tensor spread = empty(old.sizes(), old.dtype(), old.device());
   if (!storage.is_unused()) spread.copy_(old);
-  storage.set_batch({{}, spread.impl().storage, axes, spread.strides().first(axes.size())});
+  storage.set_batch({{}, spread.impl().storage, axes, axis_strides(spread.impl(), axes)});
 }
 
 Tensor enter_batch(const Tensor& tensor, Axis axis, int64_t dim) {

@@ -1,5 +1,7 @@
 // Operators with native kernels, which would be far slower as their decompositions.
 #include <algorithm>
+#include <keyrail/dispatcher/lowering.hpp>
+#include <keyrail/dispatcher/schema.hpp>
 #include <keyrail/ops/operators.hpp>
 #include <keyrail/ops/ops.hpp>
 
@@ -81,6 +83,25 @@ bool try_larger_batch(const Call& call, Span<Axis> axes) {
     call.results.push_back(as_batch(result.impl(), axes));
   }
   return true;
+}
+
+void run_library_on_batch(const Call& call, Span<Axis> axes) {
+  const ExcludeKey plain[] = {ExcludeKey(Key::kAutograd), ExcludeKey(Key::kBatch)};
+  Lowering one_example(call.op, call.args, call.args[0].tensor().device());
+  call.op.definition().lower(one_example);  // or a batch of vectors could pass for a matrix
+  ConvertedArgs all(call.args, [&](const TensorImpl& tensor, std::size_t /*position*/) {
+    return examples_of(tensor, axes);
+  });
+  Dims dims;
+  for (std::size_t i = 0; i < call.args.size(); ++i) {
+    if (call.op.schema().parameters[i].name != "dim") continue;
+    for (const int64_t dim : call.args[i].ints())
+      dims.push_back(dim < 0 ? dim : dim + std::ssize(axes));
+    all.args[i] = IntList(dims);
+  }
+  Results results;
+  Call{call.op, all.args, results, call.keys}.redispatch();
+  for (const TensorHandle& result : results) call.results.push_back(as_batch(result.impl(), axes));
 }
 
 }  // namespace keyrail::autograd

@@ -13,6 +13,9 @@ bool try_wider_primitive(const Call& call, Span<Axis> axes);
 /// For one that has a batch of its own: the axes join that.
 bool try_larger_batch(const Call& call, Span<Axis> axes);
 
+/// For a library operator, all of whose tensors take any leading dimensions alike.
+void run_library_on_batch(const Call& call, Span<Axis> axes);
+
 /// One example after another.
 void loop_over(const Call& call, Span<Axis> axes);
 

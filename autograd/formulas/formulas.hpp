@@ -16,7 +16,10 @@ const T& shape_of(const T& tensors) {
 }
 
 // So that a formula also holds where `with_scalar` has made one of its tensors a number.
-inline Scalar log(Scalar x) { return std::log(x.to<double>()); }
+inline Scalar log(Scalar x) {
+  if (!x.is_complex()) return std::log(x.real());
+  return Scalar::complex(std::log(std::hypot(x.real(), x.imag())), std::atan2(x.imag(), x.real()));
+}
 inline Tensor where(bool condition, Scalar yes, const Tensor& no) {
   return condition ? full_like(no, yes) : no;
 }

@@ -27,13 +27,13 @@ Tensor strided_gradient(const Tensor& grad, const Geometry& input, const Geometr
       return embed(values, extent, [&](const Tensor& flat) { return show(flat, g); });
     }
     const Tensor addresses = show(arange(extent, int64, grad.device()), g);
-    return Tensor(grad.new_zeros(extent).index_add_(0, addresses.flatten(), values.flatten()));
+    return Tensor(values.new_zeros(extent).index_add_(0, addresses.flatten(), values.flatten()));
   };
   Tensor totals = gather_at_addresses(grad, output);
   if (may_overlap_itself(input.sizes, input.strides)) {  // elements at one address share its total
-    totals =
-        totals /
-        gather_at_addresses(ones(input.sizes, grad.dtype(), grad.device()), input).clamp_min(1);
+    totals = totals /
+             gather_at_addresses(ones(input.sizes, real_dtype(grad.dtype()), grad.device()), input)
+                 .clamp_min(1);
   }
   return show(totals, input);
 }

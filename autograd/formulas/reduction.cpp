@@ -82,17 +82,17 @@ Tensor norm_gradient(const Tensor& grad, const Tensor& self, const Tensor& norm,
   const auto kept = [&](const Tensor& x) { return with_kept_dims(x, self.sizes(), dims, keepdim); };
   if (std::isinf(order)) {
     const Tensor ties = (self.abs() == kept(norm)) | self.isnan();
-    return self.sign() * share_among(grad, ties, dims, keepdim);
+    return self.sgn() * share_among(grad, ties, dims, keepdim);
   }
-  if (order == 1) return self.sign() * kept(grad);
+  if (order == 1) return self.sgn() * kept(grad);
   if (order == 2)
     return (self * kept(grad * _reciprocal_or_zero(norm.to(widened(norm.dtype())))))
-        .to(grad.dtype());
+        .to(self.dtype());
   // Where the share is 0 its power may be infinite, yet the slope is taken to be 0.
   const Tensor share = self.abs() * kept(_reciprocal_or_zero(norm.to(widened(norm.dtype()))));
   const Tensor is_zero = share == 0;
-  const Tensor slope = self.sign() * share.masked_fill(is_zero, 1).pow(order - 1);
-  return where(is_zero, 0, slope * kept(grad)).to(grad.dtype());
+  const Tensor slope = self.sgn() * share.masked_fill(is_zero, 1).pow(order - 1);
+  return where(is_zero, 0, slope * kept(grad)).to(self.dtype());
 }
 
 Tensor product_gradient(const Tensor& grad, const Tensor& self, IntList dim, bool keepdim,

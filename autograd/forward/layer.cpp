@@ -53,7 +53,7 @@ void run_functional(const Call& call, const Derivative& derivative, const DualLe
   for (std::size_t i = 0; i < results.size(); ++i) {
     if (is_view) {
       set_view_tangent(results[i], as_tensor(call.args[0].tensor()), level, std::move(found[i]));
-    } else if (results[i].is_floating_point() && (i == 0 || derivative.has_all_results)) {
+    } else if (results[i].is_inexact() && (i == 0 || derivative.has_all_results)) {
       set_tangent(results[i], level, std::move(found[i]));
     }
   }
@@ -62,7 +62,7 @@ void run_functional(const Call& call, const Derivative& derivative, const DualLe
 void run_in_place(const Call& call, const Derivative& derivative, const DualLevel& level) {
   check<Error>(call.op.definition().written == 1, "has no tangents for what it writes");
   const Tensor& target = as_tensor(call.args[0].tensor());
-  if (!target.is_floating_point()) return pass_on(call);
+  if (!target.is_inexact()) return pass_on(call);
   const Tensors tangents = input_tangents(call, derivative, level);
   std::uint32_t read = 0;
   for (const Derivative::Input& input : derivative.inputs) read |= input.values;
@@ -86,7 +86,7 @@ class TangentLayer final : public Handler {
     if (DualLevel::innermost() == nullptr) return call.redispatch();
     const DualLevel& level = *DualLevel::innermost();
     const Definition& definition = call.op.definition();
-    const Derivative* derivative = derivative_for(call.op, call.keys);
+    const Derivative* derivative = derivative_for(call.op, call);
     {
       const AroundLevel around(level);
       bool is_dual = false;

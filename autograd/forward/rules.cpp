@@ -28,10 +28,10 @@ class CallSource final : public Backward::Source {
   /// Only an elementwise formula asks, and must then sum over nothing.
   IntList input_sizes(int /*input*/) const override { return call_.results[0].sizes(); }
 
-  Tensors pull_back(TensorList grads, Span<bool> wanted, bool is_recorded) {
+  Tensors pull_back(TensorList grads, Span<bool> wanted, bool is_recorded, bool conjugates) {
     Tensors input_grads(wanted.size());
     const Step step{grads, wanted.data(), input_grads.data(), is_recorded};
-    Backward backward(*this, step);
+    Backward backward(*this, step, conjugates);
     call_.derivative.backward(backward);
     return input_grads;
   }
@@ -70,7 +70,7 @@ Tensor elementwise_tangent(const Linearization& call) {
     if (tangent.sizes() != result.sizes()) tangent = tangent.expand(result.sizes());
     SmallVector<bool, 8> wanted(call.tangents.size(), false);
     wanted[i] = true;
-    accumulate(total, source.pull_back({tangent}, wanted, is_differentiated)[i]);
+    accumulate(total, source.pull_back({tangent}, wanted, is_differentiated, false)[i]);
   }
   return total;
 }
@@ -117,6 +117,12 @@ std::uint32_t arguments_with_tangents(const Linearization& call) {
   return mask;
 }
 
+bool has_complex_tensor(const Linearization& call) {
+  return call.results[0].is_complex() || std::ranges::any_of(call.args, [](const Arg& arg) {
+           return arg.is_tensor() && arg.tensor().is_complex();
+         });
+}
+
 Tensor product_tangent(const Linearization& call, std::uint32_t varied) {
   std::uint32_t terms = call.derivative.terms;
   Tensor total;
@@ -134,7 +140,7 @@ Tensors transposed_tangents(const Linearization& call) {
   return transpose(varied, call.tangents, is_recorded(call), [&](TensorList cotangents) {
     Tensors grads = cotangents;
     grads.resize(call.results.size());
-    return CallSource(call).pull_back(grads, wanted, true);
+    return CallSource(call).pull_back(grads, wanted, true, call.derivative.is_holomorphic);
   });
 }
 
@@ -145,7 +151,7 @@ Tensors transpose(TensorList results, TensorList tangents, bool is_differentiate
   const KeyGuard recorded(thread_keys.excluded, Key::kAutograd, false);
   Tensors cotangents;
   for (const Tensor& result : results) {
-    const bool varies = result.is_floating_point();
+    const bool varies = result.is_inexact();
     cotangents.push_back(
         varies ? zeros(result.sizes(), result.dtype(), result.device()).requires_grad_()
                : Tensor());
@@ -173,8 +179,10 @@ Tensors transpose(TensorList results, TensorList tangents, bool is_differentiate
 
 Tensors result_tangents(const Linearization& call) {
   const Derivative& derivative = call.derivative;
-  if (derivative.is_elementwise) return {elementwise_tangent(call)};
+  if (derivative.is_elementwise && (derivative.is_holomorphic || !has_complex_tensor(call)))
+    return {elementwise_tangent(call)};
   if (&call.op == &op::view) return {call.tangents[0].reshape(call.results[0].sizes())};
+  if (&call.op == &op::view_as_complex) return {_from_parts(call.tangents[0])};
   if (call.op.definition().form == Definition::Form::kView && &call.op != &op::as_strided)
     return call_on_tangents(call, 1, 0);
   const std::uint32_t varied = arguments_with_tangents(call);

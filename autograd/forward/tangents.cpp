@@ -110,8 +110,7 @@ Tensor laid_out_as(const Tensor& root, const Tensor& tangent) {
 }
 
 Tensor part_for(const Tensor& view, const Tensor& root, const Tensor& whole) {
-  return whole.as_strided(view.sizes(), view.strides(),
-                          whole.storage_offset() + view.storage_offset() - root.storage_offset());
+  return same_view(whole, Window(root.impl()), Window(view.impl()));
 }
 
 Tensor conformed(Tensor tangent, const Tensor& tensor) {
@@ -233,7 +232,7 @@ DualLevel::~DualLevel() {
 }
 
 Tensor DualLevel::make_dual(const Tensor& primal, const Tensor& tangent) const {
-  check<TypeError>(primal.is_floating_point(), "make_dual: {} has no tangents", primal.dtype());
+  check<TypeError>(primal.is_inexact(), "make_dual: {} has no tangents", primal.dtype());
   check(tangent.sizes() == primal.sizes(),
         "make_dual: a tangent of shape {} does not fit the shape {}", tangent.sizes(),
         primal.sizes());

@@ -1,8 +1,6 @@
 // oneDNN, with the difference between its versions 2 and 3 hidden.
 #pragma once
 
-#include <omp.h>
-
 #include <dnnl.hpp>
 #include <tuple>
 
@@ -32,17 +30,5 @@ typename Primitive::primitive_desc describe(const std::tuple<Hint...>& hint,
   return {typename Primitive::desc(arguments...), attributes(), engine(), std::get<Hint>(hint)...};
 #endif
 }
-
-/// While one lives, oneDNN plans for and uses this many threads.
-class ThreadCount {
- public:
-  explicit ThreadCount(int count) : before_(omp_get_max_threads()) { omp_set_num_threads(count); }
-  ThreadCount(const ThreadCount&) = delete;
-  ThreadCount& operator=(const ThreadCount&) = delete;
-  ~ThreadCount() { omp_set_num_threads(before_); }
-
- private:
-  int before_;
-};
 
 }  // namespace keyrail::cpu::onednn

@@ -58,6 +58,9 @@ int allowed_threads() { return std::min(requested_threads(), most_threads); }
 
 int thread_limit() { return most_threads; }
 
+ThreadCount::ThreadCount(int count) : before_(omp_get_max_threads()) { omp_set_num_threads(count); }
+ThreadCount::~ThreadCount() { omp_set_num_threads(before_); }
+
 int run_shares(int64_t count, int threads, void (*run)(const void*, Share), const void* body) {
   const int allowed = allowed_threads();
   const int parts = static_cast<int>(std::min<int64_t>({threads, allowed, count}));

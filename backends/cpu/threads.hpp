@@ -1,4 +1,4 @@
-// Sharing a kernel's work among OpenMP's threads, which oneDNN uses too.
+// Sharing a kernel's work among OpenMP's threads, which oneDNN and OpenBLAS use too.
 #pragma once
 
 #include <alloca.h>
@@ -30,6 +30,18 @@ inline int useful_threads(int64_t work) {
   constexpr int64_t kWorkPerThread = 128 * 1024;  // about what waking the team costs
   return static_cast<int>(std::clamp<int64_t>(work / kWorkPerThread, 1, thread_limit()));
 }
+
+/// While one lives, oneDNN and OpenBLAS plan for and use this many threads.
+class ThreadCount {
+ public:
+  explicit ThreadCount(int count);
+  ThreadCount(const ThreadCount&) = delete;
+  ThreadCount& operator=(const ThreadCount&) = delete;
+  ~ThreadCount();
+
+ private:
+  int before_;
+};
 
 /// One thread's part of a loop.
 struct Share {

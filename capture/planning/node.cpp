@@ -11,6 +11,7 @@ Access access_of(const Record& record, const Node& node, std::size_t index, Reco
   Access access{static_cast<int>(use.buffer), use.offset, layout.dtype, layout.sizes,
                 layout.strides};
   if (node.runs_program()) {
+    access.dtype = route.primitive->operands[index].dtype;
     access.sizes = route.primitive->sizes;
     access.strides = route.primitive->operands[index].strides;
   }

@@ -42,10 +42,11 @@ Tensor allocate(IntList sizes, IntList strides, std::optional<DType> dtype,
 DType dtype_for(Span<Scalar> numbers) {
   DType dtype = bool_;
   for (const Scalar& number : numbers) dtype = promote_types(dtype, number.dtype());
-  return is_floating(dtype) ? default_dtype() : dtype;
+  return default_dtype_for(dtype);
 }
 
 Scalar as_element(Scalar number, DType dtype) {
+  if (is_complex(dtype)) return number;
   const DType kind = is_floating(dtype) ? float64 : dtype == bool_ ? bool_ : int64;
   return {convert_scalar(number, kind, true), kind};
 }
@@ -54,13 +55,18 @@ Tensor compose_arange(Scalar start, Scalar end, Scalar step, std::optional<DType
                       std::optional<Device> device) {
   const Tensor result = empty(count_steps(start, end, step),
                               dtype.value_or(dtype_for({start, end, step, 0})), device);
-  check<TypeError>(result.dtype() != bool_, "does not take bool");
+  check<TypeError>(result.dtype() != bool_ && !result.is_complex(), "does not take {}",
+                   result.dtype());
   if (result.is_floating_point()) return _sequence_(result, start, step);
   return _sequence_(result, as_element(start, int64), as_element(step, int64));
 }
 
 Tensor compose_linspace(Scalar start, Scalar end, int64_t steps, std::optional<DType> dtype,
                         std::optional<Device> device) {
+  if (const DType wanted = dtype.value_or(dtype_for({start, end, 0.0})); is_complex(wanted)) {
+    return complex(linspace(start.real(), end.real(), steps, real_dtype(wanted), device),
+                   linspace(start.imag(), end.imag(), steps, real_dtype(wanted), device));
+  }
   const Tensor result = empty(steps, dtype, device);
   const auto first = as_element(start, result.dtype()).to<double>();
   const auto last = steps > 1 ? as_element(end, result.dtype()).to<double>() : first;

@@ -23,7 +23,7 @@ struct Indices {
       check<IndexError>(dim + count <= self.dim(), "there are too many indices for the shape {}",
                         self.sizes());
       if (index.defined()) {
-        check<IndexError>(!index.is_floating_point(), "an index must be integer or bool, not {}",
+        check<IndexError>(!index.is_inexact(), "an index must be integer or bool, not {}",
                           index.dtype());
         if (is_mask(index)) check_mask_fits(self, index, dim);
         tensors.push_back(index.to(self.device()));

@@ -34,7 +34,7 @@ class Product {
   IntList sizes() const { return IntList(sizes_).drop_last(dropped_); }
 
   Value total() {
-    return depth_ > 0 ? builder_.accumulator(0, builder_.type())
+    return depth_ > 0 ? builder_.accumulator(0, real_dtype(builder_.type()))
                       : builder_.constant(0, builder_.type());
   }
 
@@ -48,8 +48,10 @@ class Product {
     return builder_.scalar(lowering_, {scalar.position, builder_.type(), false});
   }
 
+  /// A complex product is left to the decomposition.
   void store(const Value& value, IntList output_sizes) {
     const Place output = lowering_.add_output(output_sizes, dtype_);
+    if (is_complex(dtype_) && depth_ > 0) return;
     builder_.store(output, strides_of(output), value);
     lowering_.primitive = depth_ > 0 ? builder_.finish(KR_MATMUL, join(sizes_, depth_))
                                      : builder_.finish(KR_MAP, sizes_);
@@ -112,6 +114,34 @@ void lower_linear(Lowering& lowering, const Place& input, const Place& weight, c
   if (is_vector) product.drop_column();
   product.store(bias.defined() ? product.total() + product.load(bias) : product.total(),
                 product.sizes().last(input.dim() - (is_vector ? 1 : 0)));
+}
+
+Tensor compose_complex_linear(const Tensor& input, const Tensor& weight, const Tensor& bias) {
+  Tensor output = complex_product(input.dim() == 1 ? input.unsqueeze(0) : input,
+                                  weight.dim() == 1 ? weight.unsqueeze(1) : weight.t());
+  if (weight.dim() == 1) output = output.squeeze(-1);
+  if (input.dim() == 1) output = output.squeeze(0);
+  return bias.defined() ? output + bias : output;
+}
+
+Tensor weighted_sum(const Tensor& addend, Scalar beta, const Tensor& term, Scalar alpha) {
+  return _weighted_sum(addend.expand(term.sizes()), term, beta, alpha);
+}
+
+Tensor compose_cross(const Tensor& self, const Tensor& other, int64_t dim) {
+  check_same_dtype(self, other);
+  check(self.dim() == other.dim() && self.size(dim) == 3 && other.size(dim) == 3,
+        "the shapes {} and {} must have one rank, and the size 3 in dimension {}", self.sizes(),
+        other.sizes(), dim);
+  Tensor result = empty(broadcast_sizes(self.sizes(), other.sizes()), self.dtype(), self.device());
+  const Tensors a = self.unbind(dim);
+  const Tensors b = other.unbind(dim);
+  for (int i = 0; i < 3; ++i) {
+    const int next = (i + 1) % 3;
+    const int last = (i + 2) % 3;
+    _difference_of_products_out(result.select(dim, i), a[next], b[last], a[last], b[next]);
+  }
+  return result;
 }
 
 Tensor compose_matmul(const Tensor& self, const Tensor& other) {

@@ -15,12 +15,15 @@ void check_probability(double p) { check(p >= 0 && p <= 1, "{} is no probability
 
 void compose_uniform(const Tensor& self, double from, double to, Generator* generator) {
   check(from <= to && std::isfinite(to - from), "[{}, {}) is no finite range", from, to);
+  if (self.is_complex()) return compose_uniform(self.view_as_real(), from, to, generator);
   const auto [seed, counter] = next_state(generator);
   _uniform_(self, seed, counter, from, to);
 }
 
 void compose_normal(const Tensor& self, double mean, double std, Generator* generator) {
   check(std >= 0, "the standard deviation {} is negative", std);
+  if (self.is_complex())
+    return compose_normal(self.view_as_real(), mean, std * std::sqrt(0.5), generator);
   const auto [seed, counter] = next_state(generator);
   _normal_(self, seed, counter, mean, std);
 }

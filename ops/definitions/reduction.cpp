@@ -26,6 +26,7 @@ Primitive& along(Lowering& lowering, kr_primitive_kind kind, int64_t dim, Span<P
 
 void lower_scan(Lowering& lowering, const Place& self, int64_t dim, kr_combiner combiner) {
   const Place output = lowering.add_output(self.sizes(), self.dtype());
+  if (self.is_complex() && combiner == KR_COMBINE_PRODUCT) return;
   along(lowering, KR_SCAN, wrap_dim(dim, self.dim()), {self, output}).combiner = combiner;
 }
 
@@ -37,7 +38,7 @@ void lower_sort(Lowering& lowering, const Place& self, int64_t dim, bool descend
 }
 
 DType accumulation_dtype(const Tensor& self, std::optional<DType> dtype) {
-  return dtype.value_or(self.is_floating_point() ? self.dtype() : int64);
+  return dtype.value_or(self.is_inexact() ? self.dtype() : int64);
 }
 
 Tensor compose_sum_to_size(const Tensor& self, IntList size) {
@@ -75,10 +76,10 @@ Pair wide_moments(const Tensor& self, IntList dim, std::optional<Scalar> correct
 }
 
 Tensor compose_logsumexp(const Tensor& self, IntList dim, bool keepdim) {
-  const DType dtype = self.is_floating_point() ? self.dtype() : default_dtype();
+  const DType dtype = self.is_inexact() ? self.dtype() : default_dtype();
   const Tensor x = self.to(widened(dtype));
   if (x.numel() == 0) return x.sum(dim, keepdim).log().to(dtype);
-  Tensor shift = x.detach().amax(dim, true);
+  Tensor shift = x.detach().real().amax(dim, true);
   shift = shift.masked_fill(shift.isinf(), 0);
   const Tensor total = (x - shift).exp().sum(dim, keepdim);
   return (total.log() + shift.view(total.sizes())).to(dtype);

@@ -48,7 +48,7 @@ Tensor replace_part(const Tensor& self, const Tensor& src, auto part_of) {
 void compose_index_add(const Tensor& self, int64_t dim, const Tensor& index, const Tensor& source,
                        Scalar alpha) {
   check_same_dtype(self, source);
-  if (!self.is_floating_point()) alpha = as_element(alpha, self.dtype());
+  if (!self.is_inexact()) alpha = as_element(alpha, self.dtype());
   self.scatter_add_(dim, index_of_slices(self, dim, index, source),
                     alpha == 1 ? source : source * alpha);
 }
@@ -78,8 +78,7 @@ void compose_scatter_reduce(const Tensor& self, int64_t dim, const Tensor& index
   if (!is_mean) return;
   const Tensor counts = full_like(self, include_self ? 1 : 0, int32);
   counts.scatter_add_(dim, index, ones({}, int32, self.device()).expand(index.sizes()));
-  self.is_floating_point() ? self.div_(counts.clamp_min_(1))
-                           : self.floor_divide_(counts.clamp_min_(1));
+  self.is_inexact() ? self.div_(counts.clamp_min_(1)) : self.floor_divide_(counts.clamp_min_(1));
 }
 
 void compose_index_reduce(const Tensor& self, int64_t dim, const Tensor& index,

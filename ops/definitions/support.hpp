@@ -28,12 +28,21 @@ inline Dims strides_like(const TensorHandle& model) {
 }
 
 inline bool may_be_differentiated(const Tensor& x) {
-  return x.is_floating_point() &&
+  return x.is_inexact() &&
          (keys_of(x.impl()).has(Key::kAutograd) || thread_keys.included.has(Key::kTransform));
 }
 
 inline void check_floating(const TensorHandle& tensor) {
   check<TypeError>(tensor.is_floating_point(), "takes floating dtypes, not {}", tensor.dtype());
+}
+
+inline void check_inexact(const TensorHandle& tensor) {
+  check<TypeError>(tensor.is_inexact(), "takes floating and complex dtypes, not {}",
+                   tensor.dtype());
+}
+
+inline void check_real(const TensorHandle& tensor) {
+  check<TypeError>(!tensor.is_complex(), "does not take complex numbers");
 }
 
 inline void check_same_dtype(const TensorHandle& a, const TensorHandle& b) {
@@ -63,9 +72,23 @@ void run_foreach(const Call& call, const Operator& op);
 // view.cpp
 using Geometries = SmallVector<Geometry, 4>;
 void add_view(const Call& call, const Geometry& geometry);
+/// A geometry in elements of another dtype.
+using Reinterpreted = std::pair<Geometry, DType>;
+void add_view(const Call& call, const Reinterpreted& view);
 void add_view(const Call& call, const Geometries& geometries);
 Geometry view_expanded(const Tensor& self, IntList size);
 Geometry view_without_units(const Tensor& self, std::uint64_t dims);
+
+// complex.cpp
+/// Throws unless the first two arguments could be the parts of complex numbers.
+void check_parts(const Lowering& lowering);
+Reinterpreted view_of_parts(const Tensor& self);
+Reinterpreted view_of_pairs(const Tensor& self);
+/// `matmul` of complex matrices, or batches of them.
+Tensor complex_product(const Tensor& left, const Tensor& right);
+
+/// beta * addend + alpha * term. With beta 0 the addend's NaNs do not spread.
+Tensor weighted_sum(const Tensor& addend, Scalar beta, const Tensor& term, Scalar alpha);
 
 // creation.cpp
 Tensor allocate(IntList sizes, IntList strides, std::optional<DType> dtype,

@@ -21,6 +21,13 @@ void add_view(const Call& call, const Geometry& geometry) {
   call.results.push_back(TensorHandle(std::move(view)));
 }
 
+void add_view(const Call& call, const Reinterpreted& view) {
+  add_view(call, view.first);
+  TensorImpl& result = call.results.back().impl();
+  result.dtype = view.second;
+  result.element_size = size_of(view.second);
+}
+
 void add_view(const Call& call, const Geometries& geometries) {
   for (const Geometry& geometry : geometries) add_view(call, geometry);
 }

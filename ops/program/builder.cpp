@@ -5,6 +5,8 @@
 #include <keyrail/core/check.hpp>
 #include <keyrail/dispatcher/simplify.hpp>
 
+#include "program/complex.hpp"
+
 namespace keyrail::program {
 
 int Builder::add_operand(Operand operand) {
@@ -17,8 +19,12 @@ void Builder::pin_operand(Operand operand) {
 }
 
 Value Builder::load(const Place& place, IntList strides) {
-  return emit(KR_OP_LOAD, widened(place.dtype()), {},
-              add_operand({KR_ROLE_INPUT, place.dtype(), strides, place.position}));
+  const auto load_part = [&](bool is_imaginary) {
+    return emit(KR_OP_LOAD, widened(real_dtype(place.dtype())), {},
+                add_operand({KR_ROLE_INPUT, place.dtype(), strides, place.position, is_imaginary}));
+  };
+  const Value first = load_part(false);
+  return place.is_complex() ? pair(first, load_part(true)) : first;
 }
 
 Value Builder::index(IntList strides) {
@@ -29,17 +35,43 @@ Value Builder::scalar(const Lowering& lowering, const ScalarUse& use) {
   if (const std::optional<Scalar> fixed = lowering.fixed_scalar(use.position)) {
     return constant(*fixed, widened(use.dtype));
   }
-  scalars_.push_back(use);
-  return emit(KR_OP_SCALAR, widened(use.dtype), {}, static_cast<int>(scalars_.size()) - 1);
+  const auto pass = [&](bool is_imaginary) {
+    scalars_.push_back({use.position, use.dtype, use.must_fit, is_imaginary});
+    return emit(KR_OP_SCALAR, widened(real_dtype(use.dtype)), {},
+                static_cast<int>(scalars_.size()) - 1);
+  };
+  const Value first = pass(false);
+  if (!is_complex(use.dtype)) return first;
+  const bool has_both = lowering.args()[use.position].kind() == Arg::Kind::kComplex;
+  return pair(first, has_both ? pass(true) : zeros_like(first));
 }
 
 Value Builder::constant(Scalar number, DType type) {
-  return emit(KR_OP_CONSTANT, type, {}, 0, convert_scalar(number, type, false));
+  if (!is_complex(type))
+    return emit(KR_OP_CONSTANT, type, {}, 0, convert_scalar(number, type, false));
+  return pair(constant(number.real(), real_dtype(type)), constant(number.imag(), real_dtype(type)));
+}
+
+Value Builder::pair(const Value& real, const Value& imag) {
+  Value both(this, real.id_, complex_dtype(real.type()),
+             imag.is(0) ? real.constant_ : std::nullopt);
+  both.imaginary_id_ = imag.id_;
+  return both;
+}
+
+Value Builder::part(const Value& pair, bool is_imaginary) {
+  return value_at(is_imaginary ? pair.imaginary_id_ : pair.id_);
 }
 
 Value Builder::accumulator(int slot, DType type) { return emit(KR_OP_ACCUMULATOR, type, {}, slot); }
 
 Value Builder::accumulate(const Value& value, kr_combiner combiner) {
+  if (value.is_complex()) {
+    check<TypeError>(combiner <= KR_COMBINE_PRODUCT, "complex numbers have no order");
+    if (combiner == KR_COMBINE_SUM)
+      return pair(accumulate(real(value), combiner), accumulate(imag(value), combiner));
+    return polar(accumulate(modulus(value), combiner), accumulate(angle(value), KR_COMBINE_SUM));
+  }
   emit(KR_OP_ACCUMULATE, value.type(), {value}, accumulators_, {.integer = combiner});
   return accumulator(accumulators_++, value.type());
 }
@@ -47,8 +79,12 @@ Value Builder::accumulate(const Value& value, kr_combiner combiner) {
 void Builder::store(const Place& place, IntList strides, const Value& value) {
   const DType type = widened(place.dtype());
   const Value stored = value.builder_ ? cast(value, type) : constant(*value.constant_, type);
-  emit(KR_OP_STORE, type, {stored},
-       add_operand({KR_ROLE_OUTPUT, place.dtype(), strides, place.position}));
+  const auto store_part = [&](const Value& part, bool is_imaginary) {
+    emit(KR_OP_STORE, part.type(), {part},
+         add_operand({KR_ROLE_OUTPUT, place.dtype(), strides, place.position, is_imaginary}));
+  };
+  store_part(real(stored), false);
+  if (place.is_complex()) store_part(imag(stored), true);
 }
 
 void Builder::emit_check(const Value& condition, const char* message, kr_code code,
@@ -61,6 +97,8 @@ void Builder::emit_check(const Value& condition, const char* message, kr_code co
 
 Value Builder::emit(kr_opcode opcode, DType type, Span<Value> arguments, int slot,
                     kr_scalar immediate) {
+  check<TypeError>(std::ranges::none_of(arguments, &Value::is_complex),
+                   "does not take complex numbers");
   const auto id = [&](std::size_t i) { return i < arguments.size() ? arguments[i].id_ : -1; };
   const kr_instruction instruction{opcode,   static_cast<kr_dtype>(type), id(0), id(1), id(2), slot,
                                    immediate};

@@ -21,6 +21,8 @@ class Builder {
   Value index(IntList strides);
   Value scalar(const Lowering& lowering, const ScalarUse& use);
   Value constant(Scalar number, DType type);
+  Value pair(const Value& real, const Value& imag);
+  Value part(const Value& pair, bool is_imaginary);
   Value accumulator(int slot, DType type);
 
   /// Joins `value` over the reduced dimensions. What is made from the total is the epilogue.

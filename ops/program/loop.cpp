@@ -19,7 +19,9 @@ void check_accepted(Accepts accepts, DType dtype) {
   check<TypeError>(accepts != Accepts::kNumeric || dtype != bool_, "does not take bool");
   check<TypeError>(accepts != Accepts::kFloating || is_floating(dtype),
                    "takes floating dtypes, not {}", dtype);
-  check<TypeError>(accepts != Accepts::kIntegral || !is_floating(dtype),
+  check<TypeError>(accepts != Accepts::kInexact || is_inexact(dtype),
+                   "takes floating and complex dtypes, not {}", dtype);
+  check<TypeError>(accepts != Accepts::kIntegral || !is_inexact(dtype),
                    "takes integers and bool, not {}", dtype);
 }
 
@@ -58,14 +60,14 @@ DType Loop::promoted_dtype() const {
     if (args[i].is_tensor()) {
       add(args[i].tensor().dim() > 0 ? 0 : 1, args[i].tensor().dtype());
     } else if (has_bit(lowering_.op().definition().scalars, i)) {
-      add(2, args[i].kind() == Arg::Kind::kFloat ? default_dtype() : args[i].scalar().dtype());
+      add(2, default_dtype_for(args[i].scalar().dtype()));
     }
   }
   DType common = bool_;
   for (const std::optional<DType>& group : groups) {
-    if (group && kind_of(*group) > kind_of(common)) common = *group;
+    if (group) common = promote_weakly(common, *group);
   }
-  if (is_floating(common) || rule_.promotion == Promotion::kCommon) return common;
+  if (is_inexact(common) || rule_.promotion == Promotion::kCommon) return common;
   if (rule_.promotion == Promotion::kNumeric && common != bool_) return common;
   return rule_.promotion == Promotion::kFloating ? default_dtype() : int64;
 }
@@ -93,7 +95,7 @@ Value Loop::tensor_value(int position) {
   const Place input = lowering_.input(position);
   const Value x = builder_.load(input, broadcast_strides(input.sizes(), input.strides(), sizes_));
   if (has_bit(rule_.unconverted, position)) return x;
-  const bool may_wrap = !is_floating(dtype_) && widened(dtype_) != dtype_ &&
+  const bool may_wrap = !is_inexact(dtype_) && widened(dtype_) != dtype_ &&
                         promote_types(input.dtype(), dtype_) != dtype_;
   return may_wrap && rule_.promotion != Promotion::kFirst ? wrapped(cast(x, dtype_), dtype_)
                                                           : cast(x, dtype_);
@@ -106,13 +108,14 @@ Value Loop::scalar_value(int position) {
   const DType given = lowering_.args()[position].scalar().dtype();
   if (has_bit(rule_.unconverted, position)) return as(given, false);
   if (has_bit(rule_.coefficients, position)) {
-    check<TypeError>(given != float64 || is_floating(dtype_), "'{}' must be an integer for {}",
-                     lowering_.op().schema().parameters[position].name, dtype_);
-    return as(widened(dtype_), !is_floating(dtype_));
+    check<TypeError>(!is_inexact(given) || can_cast(given, dtype_), "'{}' must be {} for {}",
+                     lowering_.op().schema().parameters[position].name,
+                     is_inexact(dtype_) ? "real" : "an integer", dtype_);
+    return as(widened(dtype_), !is_inexact(dtype_));
   }
   if (rule_.promotion == Promotion::kFirst) return as(dtype_, true);
   // A float that is compared is first made an element; in arithmetic it stays wide.
-  if (is_floating(dtype_)) return as(rule_.result == bool_ ? dtype_ : widened(dtype_), false);
+  if (is_inexact(dtype_)) return as(rule_.result == bool_ ? dtype_ : widened(dtype_), false);
   if (has_bit(rule_.wrapping, position)) return as(dtype_, false);
   if (dtype_ != uint8) return as(dtype_, true);
   const Value bound = as(int32, true);  // converting to uint8 would let a negative one wrap
@@ -192,8 +195,9 @@ Dims Loop::spread(const TensorHandle& output) const {
 void Loop::store(Span<Value> results) {
   const Dims sizes = reduced_sizes_.value_or(sizes_);
   const Dims strides = reduced_sizes_ ? contiguous_strides(sizes) : elementwise_strides();
-  const DType dtype = rule_.result.value_or(dtype_);
   for (const Value& result : results) {
+    const DType dtype =
+        rule_.result.value_or(result.is_complex() ? complex_dtype(dtype_) : real_dtype(dtype_));
     // Only a result that is already rounded to its dtype may be cast further on its way out.
     const auto casting = widened(dtype) == dtype ? Lowering::kAnyDType : Lowering::kExactDType;
     const Place output = lowering_.add_output(sizes, strides, dtype, casting);

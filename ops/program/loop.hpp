@@ -13,7 +13,7 @@ enum class Promotion : std::uint8_t {
   kFirst,       ///< the first argument's
 };
 
-enum class Accepts : std::uint8_t { kAll, kNumeric, kFloating, kIntegral };
+enum class Accepts : std::uint8_t { kAll, kNumeric, kFloating, kInexact, kIntegral };
 
 /// An operator's entry in the table, as far as types go. Masks have a bit per argument.
 struct Rule {
@@ -59,7 +59,7 @@ class Loop {
   Value any(const Value& x);
   Value all(const Value& x);
 
-  /// Declares one output per value, and ends the lowering.
+  /// Declares one output per value, real or complex as that is, and ends the lowering.
   void store(Span<Value> results);
   void store(const Value& result) { store(Span<Value>(&result, 1)); }
 

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <keyrail/core/check.hpp>
+#include <numbers>
 
 #include "program/builder.hpp"
+#include "program/complex.hpp"
 
 namespace keyrail::program {
 namespace {
@@ -18,7 +20,13 @@ Builder& builder_of(Span<Value> values) {
 
 Value convert(Builder& builder, const Value& x, DType type) {
   if (x.constant()) return builder.constant(*x.constant(), type);
-  return x.type() == type ? x : builder.emit(KR_OP_CAST, type, {x});
+  if (x.type() == type) return x;
+  if (is_complex(type)) {
+    const DType part = real_dtype(type);
+    return builder.pair(convert(builder, real(x), part), convert(builder, imag(x), part));
+  }
+  if (x.is_complex()) return type == bool_ ? x != 0 : convert(builder, real(x), type);
+  return builder.emit(KR_OP_CAST, type, {x});
 }
 
 /// Brings `values` to their common type, which is at least `least`.
@@ -26,10 +34,10 @@ Values unify(Builder& builder, Span<Value> values, DType least) {
   DType type = least;
   bool wants_floating = false;
   for (const Value& value : values) {
-    if (value.builder() != nullptr) type = std::max(type, value.type());
+    if (value.builder() != nullptr) type = promote_types(type, value.type());
     wants_floating = wants_floating || value.is_floating();
   }
-  if (wants_floating && !is_floating(type)) type = std::max(builder.type(), float32);
+  if (wants_floating && !is_inexact(type)) type = std::max(real_dtype(builder.type()), float32);
   Values unified;
   for (const Value& value : values) unified.push_back(convert(builder, value, type));
   return unified;
@@ -58,6 +66,7 @@ std::optional<Scalar> fold(kr_opcode opcode, Span<Value> values) {
 Value apply(kr_opcode opcode, Span<Value> values, DType least = int32) {
   Builder& builder = builder_of(values);
   const Values x = unify(builder, values, least);
+  if (x[0].is_complex()) return apply_to_complex(opcode, x[0], x.back());
   const DType type = opcode >= KR_OP_EQ && opcode <= KR_OP_LE ? bool_ : x[0].type();
   if (const std::optional<Scalar> folded = fold(opcode, x)) return builder.constant(*folded, type);
   if ((opcode == KR_OP_MUL || opcode == KR_OP_DIV) && x[1].is(1)) return x[0];
@@ -119,12 +128,26 @@ Value where(const Value& condition, const Value& yes, const Value& no) {
   check<TypeError>(condition.type() == bool_, "the mask or condition must be bool");
   Builder& builder = builder_of({condition});
   const bool both_numbers = yes.builder() == nullptr && no.builder() == nullptr;
-  const Values x = unify(builder, {yes, no}, both_numbers ? builder.type() : bool_);
+  const Values x = unify(builder, {yes, no}, both_numbers ? real_dtype(builder.type()) : bool_);
   if (condition.constant()) return condition.is(0) ? x[1] : x[0];
+  if (x[0].is_complex()) {
+    return complex(where(condition, real(x[0]), real(x[1])),
+                   where(condition, imag(x[0]), imag(x[1])));
+  }
   return builder.emit(KR_OP_SELECT, x[0].type(), {condition, x[0], x[1]});
 }
 
 Value zeros_like(const Value& x) { return builder_of({x}).constant(0, x.type()); }
+
+Value complex(const Value& real, const Value& imag) {
+  Builder& builder = builder_of({real, imag});
+  const Values parts = unify(builder, {real, imag}, float32);
+  check<TypeError>(!parts[0].is_complex(), "the parts of a complex number must be real");
+  return builder.pair(parts[0], parts[1]);
+}
+
+Value real(const Value& x) { return x.is_complex() ? x.builder()->part(x, false) : x; }
+Value imag(const Value& x) { return x.is_complex() ? x.builder()->part(x, true) : zeros_like(x); }
 
 Value operator+(const Value& a, const Value& b) { return apply(KR_OP_ADD, {a, b}); }
 Value operator-(const Value& a, const Value& b) { return apply(KR_OP_SUB, {a, b}); }
@@ -162,6 +185,31 @@ Value log1p(const Value& x) { return apply_floating(KR_OP_LOG1P, {x}); }
 Value sin(const Value& x) { return apply_floating(KR_OP_SIN, {x}); }
 Value cos(const Value& x) { return apply_floating(KR_OP_COS, {x}); }
 Value tanh(const Value& x) { return apply_floating(KR_OP_TANH, {x}); }
+// These two square e^(|x| / 2), since e^|x| overflows before they do.
+Value sinh(const Value& x) {
+  if (x.is_complex()) return divided_by_i(sin(times_i(x)));
+  const Value rise = expm1(0.5 * abs(x));
+  const Value inverse = 1 / (rise + 1);
+  const Value difference = rise + where(rise < 1, rise * inverse, 1 - inverse);
+  return copysign(difference * (0.5 * (rise + 1 + inverse)), x);
+}
+
+Value cosh(const Value& x) {
+  if (x.is_complex()) return cos(times_i(x));
+  const Value root = exp(0.5 * abs(x));
+  const Value half = 0.5 * root * root;
+  return half + 0.25 / half;
+}
+
+// Far from 0 it is log(2 |x|), and the square would overflow.
+Value asinh(const Value& x) {
+  if (x.is_complex()) return divided_by_i(complex_asin(times_i(x)));
+  const Value size = abs(x);
+  const Value is_far = size > 0x1p28;
+  const Value near = size + size * size / (1 + sqrt(1 + size * size));
+  return copysign(log1p(where(is_far, size - 1, near)) + where(is_far, std::numbers::ln2, 0), x);
+}
+
 Value erf(const Value& x) { return apply_floating(KR_OP_ERF, {x}); }
 Value atan2(const Value& y, const Value& x) { return apply_floating(KR_OP_ATAN2, {y, x}); }
 

@@ -12,7 +12,8 @@ namespace keyrail::program {
 class Builder;
 
 /// One element's worth of a formula. Mixed types promote, and a C++ number takes the type of the
-/// Value that it meets.
+/// Value that it meets. A complex Value is two real ones. Functions that are analytic take it, and
+/// the others refuse it, `abs` too: so a formula is either right for complex numbers or an error.
 class Value {
  public:
   template <class T>
@@ -20,7 +21,8 @@ class Value {
       : constant_(number), type_(Scalar(number).dtype()) {}
 
   DType type() const { return type_; }
-  bool is_floating() const { return keyrail::is_floating(type_); }
+  bool is_floating() const { return is_inexact(type_); }  ///< complex too
+  bool is_complex() const { return keyrail::is_complex(type_); }
 
   /// Known while the program is built.
   const std::optional<Scalar>& constant() const { return constant_; }
@@ -36,6 +38,7 @@ class Value {
 
   Builder* builder_ = nullptr;
   int id_ = -1;
+  int imaginary_id_ = -1;
   std::optional<Scalar> constant_;
   DType type_;
 };
@@ -45,6 +48,15 @@ using Values = SmallVector<Value, 4>;
 Value cast(const Value& x, DType type);
 Value where(const Value& condition, const Value& yes, const Value& no);
 Value zeros_like(const Value& x);
+
+Value complex(const Value& real, const Value& imag);
+
+/// These take real values too.
+Value real(const Value& x);
+Value imag(const Value& x);
+Value conj(const Value& x);
+Value modulus(const Value& x);
+Value squared_modulus(const Value& x);
 
 Value operator+(const Value& a, const Value& b);
 Value operator-(const Value& a, const Value& b);
@@ -84,6 +96,9 @@ Value log(const Value& x);
 Value log1p(const Value& x);
 Value sin(const Value& x);
 Value cos(const Value& x);
+Value sinh(const Value& x);
+Value cosh(const Value& x);
+Value asinh(const Value& x);
 Value tanh(const Value& x);
 Value erf(const Value& x);
 Value atan2(const Value& y, const Value& x);

@@ -25,7 +25,7 @@
 
 - op: silu(Tensor self) -> Tensor
   map: self / (1 + exp(-self))
-  accepts: floating
+  accepts: inexact
   derivative:
     self: |
       const auto gate = sigmoid(self);

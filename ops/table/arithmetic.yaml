@@ -119,7 +119,7 @@
   with_scalar: {pow.Scalar: self}
   derivative:
     self: where(exponent == 0, 0, grad * (exponent * pow(self, exponent - 1)))
-    exponent: grad * where((self == 0) & (exponent >= 0), 0, result * log(self))
+    exponent: grad * where((self == 0) & (real(exponent) >= 0), 0, result * log(self))
   domain: {self: [0.5, 3]}
 
 - op: pow.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor
@@ -139,10 +139,11 @@
     self: -grad
 
 - op: abs(Tensor self) -> Tensor
-  map: abs(self)
+  map: modulus(self)
   accepts: numeric
+  holomorphic: false
   derivative:
-    self: grad * sign(self)
+    self: grad * sgn(self)
 
 - op: sign(Tensor self) -> Tensor
   map: where(self > 0, 1, where(self < 0, -1, 0))
@@ -240,10 +241,13 @@
 - op: nan_to_num(Tensor self, float? nan=None, float? posinf=None, float? neginf=None) -> Tensor
   map: |
     if (!self.is_floating()) return self;
-    const double most = largest_finite(loop.dtype());
-    if (!posinf && !neginf) return where(isnan(self), nan.value_or(0), minimum(maximum(self, -most), most));
-    const Value capped = where(self == kInfinity, posinf.value_or(most), self);
-    return where(isnan(self), nan.value_or(0), where(self == -kInfinity, neginf.value_or(-most), capped));
+    const double most = largest_finite(real_dtype(loop.dtype()));
+    const auto mended = [&](const Value& x) {
+      if (!posinf && !neginf) return where(isnan(x), nan.value_or(0), minimum(maximum(x, -most), most));
+      const Value capped = where(x == kInfinity, posinf.value_or(most), x);
+      return where(isnan(x), nan.value_or(0), where(x == -kInfinity, neginf.value_or(-most), capped));
+    };
+    return self.is_complex() ? complex(mended(real(self)), mended(imag(self))) : mended(self);
   derivative:
     self: where(isfinite(self), grad, 0)
   samples: [{}, {nan: 2.0, posinf: 3.0, neginf: -4.0}]
@@ -261,7 +265,7 @@
 
 - op: addcdiv(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor
   map: self + value * tensor1 / tensor2
-  accepts: floating
+  accepts: inexact
   coefficients: [value]
   selects_code: [value]
   derivative:
@@ -274,9 +278,9 @@
 # Starting from the nearer end makes both ends exact.
 - op: lerp.Tensor(Tensor self, Tensor end, Tensor weight) -> Tensor
   map: |
-    const Value is_early = abs(weight) < 0.5;
+    const Value is_early = modulus(weight) < 0.5;
     return where(is_early, self, end) + where(is_early, weight, weight - 1) * (end - self);
-  accepts: floating
+  accepts: inexact
   with_scalar: {lerp.Scalar: weight}
   derivative:
     self: grad * (1 - weight)

@@ -98,21 +98,21 @@
   derivative: none
 
 - op: isinf(Tensor self) -> Tensor
-  map: abs(self) == kInfinity
+  map: modulus(self) == kInfinity
   result: bool
   variants: [out]
   derivative: none
 
 - op: isfinite(Tensor self) -> Tensor
-  map: abs(self) < kInfinity
+  map: "(self.is_complex() ? maximum(abs(real(self)), abs(imag(self))) : abs(self)) < kInfinity"
   result: bool
   variants: [out]
   derivative: none
 
 - op: isclose(Tensor self, Tensor other, float rtol=1e-05, float atol=1e-08, bool equal_nan=False) -> Tensor
   map: |
-    const Value gap = abs(self - other);
-    const Value close = (self == other) | (isfinite(gap) & (gap <= atol + rtol * abs(other)));
+    const Value gap = modulus(self - other);
+    const Value close = (self == other) | (isfinite(gap) & (gap <= atol + rtol * modulus(other)));
     return equal_nan ? close | (isnan(self) & isnan(other)) : close;
   promote: floating
   result: bool

@@ -1,5 +1,6 @@
 - op: mm(Tensor self, Tensor mat2) -> Tensor
   lower: lower_product(lowering, self, mat2, 2)
+  composite: complex_product(self, mat2)
   factors: [self, mat2]
   derivative:
     self: grad.mm(mat2.t())
@@ -14,6 +15,7 @@
 
 - op: bmm(Tensor self, Tensor mat2) -> Tensor
   lower: lower_product(lowering, self, mat2, 3)
+  composite: complex_product(self, mat2)
   factors: [self, mat2]
   derivative: &batched
     self: matmul(grad, mat2.transpose(-1, -2))
@@ -23,11 +25,13 @@
 
 - op: _broadcast_matmul(Tensor self, Tensor mat2) -> Tensor
   lower: lower_product(lowering, self, mat2, std::nullopt)
+  composite: complex_product(self, mat2)
   factors: [self, mat2]
   derivative: *batched
 
 - op: addmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
   lower: lower_added_product(lowering, self, mat1, mat2, beta, alpha, 2)
+  composite: weighted_sum(self, beta, complex_product(mat1, mat2), alpha)
   selects_code: [beta, alpha]
   variants: [in_place, out]
   factors: [mat1, mat2]
@@ -44,6 +48,7 @@
 
 - op: baddbmm(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
   lower: lower_added_product(lowering, self, batch1, batch2, beta, alpha, 3)
+  composite: weighted_sum(self, beta, complex_product(batch1, batch2), alpha)
   selects_code: [beta, alpha]
   variants: [in_place, out]
   factors: [batch1, batch2]
@@ -56,6 +61,7 @@
 
 - op: linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor
   lower: lower_linear
+  composite: compose_complex_linear
   factors: [input, weight]
   terms: [bias]
   derivative:
@@ -93,6 +99,66 @@
     return matmul(self, tensor);
   variants: [out]
   samples: [{self: [3], tensor: [3]}]
+
+- op: vdot(Tensor self, Tensor other) -> Tensor
+  composite: dot(self.conj(), other)
+  variants: [out]
+  samples: [{self: [3], other: [3]}]
+
+- op: _weighted_sum(Tensor self, Tensor other, Scalar beta, Scalar alpha) -> Tensor
+  map: "beta.is(0) ? alpha * other : beta * self + alpha * other"
+  coefficients: [beta, alpha]
+  selects_code: [beta, alpha]
+  fuse_derivative: false
+  derivative:
+    self: scaled(grad, beta)
+    other: scaled(grad, alpha)
+
+- op: addmv(Tensor self, Tensor mat, Tensor vec, *, Scalar beta=1, Scalar alpha=1) -> Tensor
+  composite: |
+    check_same_dtype(self, mat);
+    return weighted_sum(self, beta, mv(mat, vec), alpha);
+  variants: [in_place, out]
+  samples: [{self: [2], mat: [2, 3], vec: [3], beta: 2, alpha: 3}, {self: [], mat: [2, 0], vec: [0]}]
+
+- op: addbmm(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
+  composite: |
+    check(batch1.dim() == 3 && batch2.dim() == 3 && batch1.size(0) == batch2.size(0) && batch1.size(2) == batch2.size(1),
+          "takes two matching batches of matrices, not the shapes {} and {}", batch1.sizes(), batch2.sizes());
+    return addmm(self, batch1.transpose(0, 1).flatten(1), batch2.flatten(0, 1), beta, alpha);
+  variants: [in_place, out]
+  samples: [{self: [3, 2], batch1: [2, 3, 4], batch2: [2, 4, 2], beta: 2, alpha: 3}]
+
+- op: outer(Tensor self, Tensor vec2) -> Tensor
+  composite: |
+    check(self.dim() == 1 && vec2.dim() == 1, "takes two vectors, not {} and {}", self.sizes(), vec2.sizes());
+    return self.unsqueeze(1) * vec2;
+  variants: [out]
+  samples: [{self: [3], vec2: [2]}]
+
+- op: addr(Tensor self, Tensor vec1, Tensor vec2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
+  composite: weighted_sum(self, beta, outer(vec1, vec2), alpha)
+  variants: [in_place, out]
+  samples: [{self: [3, 2], vec1: [3], vec2: [2], beta: 2, alpha: 3}]
+
+- op: _difference_of_products(Tensor a, Tensor b, Tensor c, Tensor d) -> Tensor
+  map: a * b - c * d
+  accepts: numeric
+  variants: [out]
+  derivative: none
+
+- op: linalg_cross(Tensor self, Tensor other, *, int dim=-1) -> Tensor
+  composite: compose_cross
+  variants: [out]
+  factors: [self, other]
+  derivative:
+    self: linalg_cross(other, grad, dim)
+    other: linalg_cross(grad, self, dim)
+  samples: [{self: [2, 3], other: [1, 3]}, {self: [3, 2], other: [3, 2], dim: 0}]
+
+- op: dist(Tensor self, Tensor other, Scalar p=2) -> Tensor
+  composite: linalg_vector_norm(self - other, p)
+  samples: [{self: [2, 3], other: [3]}, {self: [4], other: [4], p: 3}]
 
 - op: einsum(str equation, Tensor[] tensors, *, int[]? path=None) -> Tensor
   composite: compose_einsum

@@ -29,7 +29,7 @@
 
 - op: mean.dim(Tensor self, int[]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
   reduce: loop.sum(self) / loop.count()
-  accepts: floating
+  accepts: inexact
   out_overload: out
   terms: [self]
   derivative:
@@ -38,7 +38,7 @@
 
 - op: mean(Tensor self, *, ScalarType? dtype=None) -> Tensor
   reduce: loop.sum(self) / loop.count()
-  accepts: floating
+  accepts: inexact
   out_overload: dtype_out
   terms: [self]
   derivative:
@@ -69,7 +69,7 @@
 
 - op: _product_of_others(Tensor self, Tensor product, Tensor zeros) -> Tensor
   map: where(self == 0, where(zeros == 1, product, 0), where(zeros == 0, product / self, 0))
-  accepts: floating
+  accepts: inexact
   derivative: none
 
 - op: amax(Tensor self, int[] dim=[], bool keepdim=False) -> Tensor
@@ -165,8 +165,9 @@
 
 # Deviations from a mean found beforehand: a mean of squares would cancel.
 - op: _mean_square_deviation(Tensor self, Tensor center, int[] dim, bool keepdim, float correction) -> Tensor
-  reduce: loop.sum(square(self - center)) / std::max(0.0, loop.count() - correction)
-  accepts: floating
+  reduce: loop.sum(squared_modulus(self - center)) / std::max(0.0, loop.count() - correction)
+  accepts: inexact
+  holomorphic: false
   derivative:
     self, center: deviation_gradients(grad, self, center, dim, keepdim, correction)
   samples: [{self: [3, 4], center: [3, 1], dim: [1], keepdim: false, correction: 1}]
@@ -176,19 +177,20 @@
     const Tensor mean = self.mean(dim, true);
     const Tensor variance = _mean_square_deviation(self, mean, dim, keepdim, correction);
     return Pair(variance, mean.view(variance.sizes()));
+  holomorphic: false
   derivative:
     self: moments_gradient(grads, self, mean, dim, keepdim, correction)
 
 - op: _scaled_deviation(Tensor self, Tensor center, Tensor scale) -> Tensor
   map: (self - center) * scale
-  accepts: floating
+  accepts: inexact
   derivative:
     self: grad * scale
     center: -grad * scale
     scale: grad * (self - center)
 
 - op: var.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor
-  composite: std::get<0>(wide_moments(self, dim, correction, keepdim)).to(self.dtype())
+  composite: std::get<0>(wide_moments(self, dim, correction, keepdim)).to(real_dtype(self.dtype()))
   variants: [out]
   samples: &spread_samples
     - {self: [3, 4]}
@@ -205,7 +207,7 @@
 - op: var_mean.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> (Tensor, Tensor)
   composite: |
     const auto [variance, mean] = wide_moments(self, dim, correction, keepdim);
-    return Pair(variance.to(self.dtype()), mean.to(self.dtype()));
+    return Pair(variance.to(real_dtype(self.dtype())), mean.to(self.dtype()));
   samples: *spread_samples
 
 # Constant input has a standard deviation whose gradient is 0, not 0 / 0.
@@ -217,7 +219,7 @@
   domain: {self: [0.2, 9]}
 
 - op: std.correction(Tensor self, int[]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor
-  composite: _root_of_variance(std::get<0>(wide_moments(self, dim, correction, keepdim))).to(self.dtype())
+  composite: _root_of_variance(std::get<0>(wide_moments(self, dim, correction, keepdim))).to(real_dtype(self.dtype()))
   variants: [out]
   samples: *spread_samples
 
@@ -228,9 +230,9 @@
 
 - op: linalg_vector_norm(Tensor self, Scalar ord=2, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
   composite: |
-    check_floating(self);
+    check_inexact(self);
     const DType wanted = dtype.value_or(self.dtype());
-    check<TypeError>(promote_types(self.dtype(), wanted) == wanted, "{} cannot hold {}", wanted, self.dtype());
+    check<TypeError>(promote_types(self.dtype(), wanted) == wanted && is_complex(wanted) == self.is_complex(), "{} cannot stand for {}", wanted, self.dtype());
     return _vector_norm(self.to(wanted), ord.to<double>(), dim, keepdim);
   variants: [out]
   samples:
@@ -245,10 +247,11 @@
 - op: _vector_norm(Tensor self, float ord, int[] dim, bool keepdim) -> Tensor
   reduce: |
     check(ord >= 0 || loop.count() > 0, "nothing has no norm of the order {}", ord);
-    if (ord == kInfinity || ord == -kInfinity) return ord > 0 ? loop.max(abs(self)) : loop.min(abs(self));
+    if (ord == kInfinity || ord == -kInfinity) return ord > 0 ? loop.max(modulus(self)) : loop.min(modulus(self));
     if (ord == 0) return loop.sum(where(self == 0, 0, 1));
-    return pow(loop.sum(ord == 2 ? self * self : pow(abs(self), ord)), 1 / ord);
-  accepts: floating
+    return pow(loop.sum(ord == 2 ? squared_modulus(self) : pow(modulus(self), ord)), 1 / ord);
+  accepts: inexact
+  holomorphic: false
   derivative:
     self: norm_gradient(grad, self, result, ord, dim, keepdim)
   samples: [{self: [3, 4], ord: .inf, dim: [1], keepdim: false}, {self: [3, 4], ord: -.inf, dim: [], keepdim: true}]
@@ -267,6 +270,7 @@
 
 - op: _cumprod(Tensor self, int dim) -> Tensor
   lower: lower_scan(lowering, self, dim, KR_COMBINE_PRODUCT)
+  composite: polar(self.abs().cumprod(dim), self.angle().cumsum(dim))
   derivative:
     self: cumprod_gradient(grad, self, result, dim)
 

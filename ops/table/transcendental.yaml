@@ -41,6 +41,7 @@
 - op: log2(Tensor self) -> Tensor
   map: |
     const Value logarithm = log(self) / kLn2;
+    if (self.is_complex()) return logarithm;
     return where(has_no_fraction_bits(self), round(logarithm), logarithm);
   promote: floating
   derivative:
@@ -67,28 +68,36 @@
     self: -grad * sin(self)
 
 - op: tan(Tensor self) -> Tensor
-  map: sin(self) / cos(self)
+  map: |
+    if (self.is_complex()) return divided_by_i(tanh(times_i(self)));
+    return sin(self) / cos(self);
   promote: floating
   derivative:
     self: grad * (1 + result * result)
   domain: {self: [-1.3, 1.3]}
 
 - op: asin(Tensor self) -> Tensor
-  map: atan2(self, sqrt((1 - self) * (1 + self)))
+  map: |
+    if (self.is_complex()) return complex_asin(self);
+    return atan2(self, sqrt((1 - self) * (1 + self)));
   promote: floating
   derivative:
     self: grad / sqrt((1 - self) * (1 + self))
   domain: {self: [-0.9, 0.9]}
 
 - op: acos(Tensor self) -> Tensor
-  map: atan2(sqrt((1 - self) * (1 + self)), self)
+  map: |
+    if (self.is_complex()) return complex_acos(self);
+    return atan2(sqrt((1 - self) * (1 + self)), self);
   promote: floating
   derivative:
     self: -grad / sqrt((1 - self) * (1 + self))
   domain: {self: [-0.9, 0.9]}
 
 - op: atan(Tensor self) -> Tensor
-  map: atan2(self, 1)
+  map: |
+    if (self.is_complex()) return divided_by_i(complex_atanh(times_i(self)));
+    return atan2(self, 1);
   promote: floating
   derivative:
     self: grad / (1 + self * self)
@@ -104,55 +113,46 @@
 # For gradients that are 0, not 0 / 0, at a singular point.
 - op: _reciprocal_or_zero(Tensor self) -> Tensor
   map: where(self == 0, 0, 1 / self)
-  accepts: floating
+  accepts: inexact
   derivative:
     self: -grad * (result * result)
   domain: {self: [0.5, 4]}
 
-# These two square e^(|x| / 2), since e^|x| overflows before they do.
 - op: sinh(Tensor self) -> Tensor
-  map: |
-    const Value rise = expm1(0.5 * abs(self));
-    const Value inverse = 1 / (rise + 1);
-    const Value difference = rise + where(rise < 1, rise * inverse, 1 - inverse);
-    return copysign(difference * (0.5 * (rise + 1 + inverse)), self);
+  map: sinh(self)
   promote: floating
   derivative:
     self: grad * cosh(self)
 
 - op: cosh(Tensor self) -> Tensor
-  map: |
-    const Value root = exp(0.5 * abs(self));
-    const Value half = 0.5 * root * root;
-    return half + 0.25 / half;
+  map: cosh(self)
   promote: floating
   derivative:
     self: grad * sinh(self)
 
-# Far from 0 these two are log(2 |x|), and the square would overflow.
 - op: asinh(Tensor self) -> Tensor
-  map: |
-    const Value size = abs(self);
-    const Value is_far = size > 0x1p28;
-    const Value near = size + size * size / (1 + sqrt(1 + size * size));
-    return copysign(log1p(where(is_far, size - 1, near)) + where(is_far, kLn2, 0), self);
+  map: asinh(self)
   promote: floating
   derivative:
     self: grad / sqrt(self * self + 1)
 
+# Far from 0 it is log(2 x), and the square would overflow.
 - op: acosh(Tensor self) -> Tensor
   map: |
+    if (self.is_complex()) return complex_acosh(self);
     const Value excess = self - 1;
     const Value is_far = self > 0x1p28;
     const Value near = excess + sqrt(excess * (abs(self) + 1));
     return log1p(where(is_far, excess, near)) + where(is_far, kLn2, 0);
   promote: floating
   derivative:
-    self: grad / sqrt((self - 1) * (self + 1))
+    self: grad / (sqrt(self - 1) * sqrt(self + 1))
   domain: {self: [1.2, 9]}
 
 - op: atanh(Tensor self) -> Tensor
-  map: copysign(0.5 * log1p(2 * abs(self) / (1 - abs(self))), self)
+  map: |
+    if (self.is_complex()) return complex_atanh(self);
+    return copysign(0.5 * log1p(2 * abs(self) / (1 - abs(self))), self);
   promote: floating
   derivative:
     self: grad / ((1 - self) * (1 + self))
@@ -167,7 +167,7 @@
 # An operator of its own, so that each further derivative is one node and not three.
 - op: tanh_backward(Tensor grad_output, Tensor output) -> Tensor
   map: grad_output * (1 - output * output)
-  accepts: floating
+  accepts: inexact
   derivative:
     grad_output: tanh_backward(grad, output)
     output: -2 * grad * grad_output * output

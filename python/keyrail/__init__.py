@@ -38,3 +38,5 @@ float16 = DType.float16
 bfloat16 = DType.bfloat16
 float32 = DType.float32
 float64 = DType.float64
+complex64 = DType.complex64
+complex128 = DType.complex128

@@ -56,6 +56,7 @@ TEST_F(Safetensors, KeepsEveryDTypeLayoutAndDevice) {
                     {"far \"away\" é", wave({3}).to(opaque_device())}},
                    {{"note", "two\nlines"}}};
   for (const DType dtype : kAllDTypes) {
+    if (dtype == complex128) continue;  // the format has none
     saved.tensors[std::string(to_string(dtype))] = arange(3).to(dtype);
   }
   save_safetensors(path, saved);

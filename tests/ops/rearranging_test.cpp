@@ -61,7 +61,7 @@ TEST(Rearranging, KernelsAgreeWithDecompositions) {
   for (int round = 0; round < 150; ++round) {
     Dims sizes;
     for (const unsigned most : {3, 5, 70}) sizes.push_back(1 + random() % most);
-    const Tensor x = randint(2, sizes, kAllDTypes[round % std::size(kAllDTypes)])
+    const Tensor x = randint(2, sizes, kRealDTypes[round % std::size(kRealDTypes)])
                          .transpose(random() % 3, random() % 3)
                          .slice(random() % 3, {}, {}, 1 + random() % 2);
     const Tensor other = x.to("reference");

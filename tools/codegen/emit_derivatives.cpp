@@ -36,6 +36,8 @@ std::string formula_source(const Entry& entry, const Formula& formula, std::size
     if (parameter.type == Type::kTensor || parameter.type == Type::kTensors) {
       text += fmt::format("  const auto {} = backward.tensor{}({});\n", parameter.name,
                           parameter.type == Type::kTensors ? "s" : "", position);
+    } else if (parameter.type == Type::kScalar && !parameter.optional) {
+      text += fmt::format("  const Scalar {} = backward.scalar({});\n", parameter.name, position);
     } else {
       text += unboxing(parameter, fmt::format("backward.arg({})", position));
     }
@@ -77,10 +79,10 @@ std::string derivative_source(const Entry& entry) {
                                      "static void backward_{0}(Backward& backward) {{\n{1}}}\n"
                                      "static constexpr Derivative::Input inputs_{0}[] = {{{2}}};\n"
                                      "static constexpr Derivative derivative_{0}{{{{inputs_{0}, "
-                                     "{3}}}, backward_{0}, {4}, true, {5}, {6}, {7}}};\n",
+                                     "{3}}}, backward_{0}, {4}, true, {8}, {5}, {6}, {7}}};\n",
                                      name, body, join_text(inputs), inputs.size(), uses_all_results,
                                      entry.kind == Entry::Kind::kMap, entry.mask_of(entry.terms),
-                                     entry.mask_of(entry.factors));
+                                     entry.mask_of(entry.factors), entry.is_holomorphic);
 }
 
 }  // namespace

@@ -38,7 +38,9 @@ std::string lowering_argument(const Entry& entry, const std::string& name) {
 
 std::string formula_lowering(const Entry& entry) {
   std::string dtype = entry.find("dtype") ? lowering_argument(entry, "dtype") : "std::nullopt";
-  if (entry.form == Form::kGradient) dtype = lowering_argument(entry, "grad") + ".dtype()";
+  // Otherwise the gradient may be real where the arguments are not.
+  if (entry.form == Form::kGradient && entry.is_holomorphic)
+    dtype = lowering_argument(entry, "grad") + ".dtype()";
   const std::string result = entry.result == "bool" ? "bool_" : entry.result;
   std::string text;
   for (const Parameter& parameter : entry.schema.parameters) {
@@ -168,6 +170,9 @@ std::string operator_source(const Entry& entry, std::string& prototypes) {
     fields += entry.form == Form::kOut ? ".form = Form::kOut, " : ".form = Form::kInPlace, ";
   if (entry.kind == Kind::kView) fields += ".form = Form::kView, ";
   if (entry.crosses_devices) fields += ".crosses_devices = true, ";
+  if (entry.is_library && !is_variant) fields += ".is_library = true, ";
+  if (!entry.autocast.empty() && entry.form == Form::kDeclared)
+    fields += ".autocast = Definition::Autocast::" + enumerator(entry.autocast, "") + ", ";
   fields +=
       fmt::format(".written = {}, .scalars = {}, .selects_code = {}, ", entry.schema.written_mask(),
                   entry.schema.scalar_mask(), entry.mask_of(entry.selects_code));
@@ -217,7 +222,8 @@ void emit_operators(const std::vector<Entry>& entries, Files& files) {
   files["ops/generated/formulas.hpp"] =
       "#pragma once\n\n#include <keyrail/ops/formula_terms.hpp>\n\n#include "
       "\"generated/definitions.hpp\"\n"
-      "#include \"program/functions.hpp\"\n#include \"program/loop.hpp\"\n\nnamespace keyrail {\n" +
+      "#include \"program/complex.hpp\"\n#include \"program/functions.hpp\"\n#include "
+      "\"program/loop.hpp\"\n\nnamespace keyrail {\n" +
       shared_formulas(entries) + "}  // namespace keyrail\n";
   files["ops/generated/registration.cpp"] =
       "#include <keyrail/dispatcher/registry.hpp>\n#include <keyrail/ops/operators.hpp>\n\n"

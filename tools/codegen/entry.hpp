@@ -34,6 +34,8 @@ struct Entry {
   std::string shape;
   bool crosses_devices = false;
   bool empty_dim_reduces = true;
+  bool is_library = false;
+  std::string autocast;
 
   std::string promote;
   std::string accepts;
@@ -46,6 +48,7 @@ struct Entry {
 
   bool has_derivative = false;  ///< true for `none`, too
   bool fuse_derivative = true;
+  bool is_holomorphic = true;
   std::vector<Formula> derivative;
   Names terms;
   Names factors;

@@ -24,8 +24,9 @@ void check_parameter(const Entry& entry, std::string_view key, const std::string
 }
 
 void check_definition(const Entry& entry) {
-  check(!entry.definition.empty() || !entry.composite.empty(),
-        "needs one of 'view', 'map', 'reduce', 'lower' and 'composite'");
+  check(!entry.definition.empty() || !entry.composite.empty() || entry.is_library,
+        "needs one of 'view', 'map', 'reduce', 'lower', 'library' and 'composite'");
+  check_choice("autocast", entry.autocast, {"narrow", "wide"});
   check(entry.definition.empty() || entry.composite.empty() || entry.crosses_devices ||
             entry.kind == Kind::kLower,
         "'composite' is a second definition");
@@ -55,7 +56,7 @@ void check_rule(const Entry& entry) {
                         !entry.coefficients.empty() || !entry.unconverted.empty();
   check(entry.is_formula() || !has_rule, "only 'map' and 'reduce' take a promotion rule");
   check_choice("promote", entry.promote, {"common", "floating", "numeric", "accumulate", "first"});
-  check_choice("accepts", entry.accepts, {"all", "numeric", "floating", "integral"});
+  check_choice("accepts", entry.accepts, {"all", "numeric", "floating", "inexact", "integral"});
   check_choice("result", entry.result, {"bool", "int64"});
   check(entry.promote != "floating" || entry.accepts != "integral",
         "promotes to floating, yet accepts only integers");

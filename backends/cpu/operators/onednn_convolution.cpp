@@ -1,4 +1,6 @@
 // Any convolution, by oneDNN.
+#include <omp.h>
+
 #include "onednn.hpp"
 #include "operators/convolution.hpp"
 
@@ -73,7 +75,7 @@ class Runnable {
     for (std::size_t i = 0; i < memories_.size(); ++i) {
       memories_[i].set_data_handle(const_cast<void*>(data.begin()[i]));
     }
-    const onednn::ThreadCount threads(threads_);
+    const ThreadCount threads(threads_);
     // The C++ interface would build a hash table for every call.
     const int count = static_cast<int>(arguments_.size());
     dnnl::error::wrap_c_api(
@@ -93,11 +95,11 @@ class Runnable {
 class Plan {
  public:
   explicit Plan(const Convolution& shape) : pass_(shape.pass), threads_(allowed_threads()) {
-    const onednn::ThreadCount for_convolution(threads_for(work_of(shape)));
+    const ThreadCount for_convolution(threads_for(work_of(shape)));
     const Description d(shape);
     const memory::desc packed = plan_convolution(d);
     packed_bytes_ = round_up(static_cast<int64_t>(packed.get_size()), kCacheLine);
-    const onednn::ThreadCount for_reorder(threads_for(2 * packed_bytes_));
+    const ThreadCount for_reorder(threads_for(2 * packed_bytes_));
     const bool computes_weight = pass_ == Pass::kBackwardWeight;
     const memory::desc& from = computes_weight ? packed : d.weight;
     const memory::desc& to = computes_weight ? d.weight : packed;

@@ -62,7 +62,7 @@ void check_gradients(Context& context, const Row& row, DType dtype);
 void check_captured(Context& context, const Row& row, DType dtype);
 void check_tangents(Context& context, const Row& row, DType dtype);
 void check_vmap(Context& context, const Row& row, DType dtype);
-void check_by_differences(Context& context, const Row& row);
+void check_by_differences(Context& context, const Row& row, DType dtype);
 
 void add_operator_cases(std::vector<Case>& cases);
 void add_runtime_cases(std::vector<Case>& cases);

@@ -6,7 +6,7 @@ namespace keyrail::conform {
 namespace {
 
 Number tolerance_of(DType dtype) {
-  switch (dtype) {
+  switch (real_dtype(dtype)) {
     case float64: return 1e-12;
     case float32: return 4e-6;
     case float16: return 1e-3;
@@ -90,7 +90,7 @@ bool compare_with_oracle(const Context& context, const Sample& sample, DType dty
   }
   // This run is contiguous, so where the precision is the same it also checks the host's strides.
   const std::vector<Array> precise = compute(sample.widened(dtype), context.oracle);
-  const bool is_narrow = is_floating(dtype) && dtype != float64;
+  const bool is_narrow = is_inexact(dtype) && real_dtype(dtype) != float64;
   const std::vector<Array> actual = compute(sample, context.device);
   expect_guards_intact(context);
   expect(actual.size() == expected.size(), "there are {} results, not {}", actual.size(),

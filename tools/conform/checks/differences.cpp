@@ -1,4 +1,4 @@
-// First and second derivatives, in both modes, against finite differences, in float64.
+// First and second derivatives, in both modes, against finite differences, in double precision.
 #include <cmath>
 #include <keyrail/func/flat.hpp>
 #include <keyrail/ops/ops.hpp>
@@ -49,7 +49,7 @@ std::string compare_slopes(const Function& function, const std::vector<Array>& p
   const std::vector<Tensor> cotangents = cotangents_for(outputs, context.random());
   const std::vector<Tensor> grads = pull_back(outputs, cotangents, leaves, false);
   for (std::size_t i = 0; i < point.size(); ++i) {
-    const Array direction = Array::random(float64, point[i].sizes, -1, 1, context.random);
+    const Array direction = Array::random(point[i].dtype, point[i].sizes, -1, 1, context.random);
     const auto height = [&](Number distance) {
       std::vector<Array> moved = point;
       for (std::size_t j = 0; j < direction.values.size(); ++j)
@@ -122,7 +122,7 @@ std::string compare_derivatives(const Operator& op, Sample sample, Context& cont
 
 }  // namespace
 
-void check_by_differences(Context& context, const Row& row) {
+void check_by_differences(Context& context, const Row& row, DType dtype) {
   require_dtype(context, float64);
   std::vector<const Operator*> ops = {row.op};
   for (const Operator* variant : row.variants) {
@@ -133,7 +133,7 @@ void check_by_differences(Context& context, const Row& row) {
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     wrong.clear();
     const Breadth breadth = row.is_elementwise ? Breadth::kLayouts : Breadth::kPlain;
-    for (Sample& sample : samples_of(row, float64, breadth, context.random)) {
+    for (Sample& sample : samples_of(row, dtype, breadth, context.random)) {
       // Repeated values are ties, where there is no derivative.
       if (!sample.tensors().empty() && sample.tensors().back()->layout == Layout::kBroadcast)
         continue;

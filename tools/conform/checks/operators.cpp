@@ -55,7 +55,7 @@ std::optional<std::vector<Array>> run_variant(const Operator& variant, Sample sa
   }
   std::vector<Tensor> tensors = place(sample, device);
   for (std::size_t i = 0; is_out && i < expected.size(); ++i) {
-    const Number stale = is_floating(expected[i].dtype) ? NAN : 1;  // shows if an output is read
+    const Number stale = is_inexact(expected[i].dtype) ? NAN : 1;  // shows if an output is read
     const Array filling(expected[i].dtype, expected[i].sizes,
                         std::vector<Number>(expected[i].values.size(), stale));
     tensors.push_back(place(filling, device, out_layout));
@@ -155,6 +155,7 @@ void add_operator_cases(std::vector<Case>& cases) {
   for (const Row& row : table()) {
     const std::string suite = row.identifier();
     for (const DType dtype : kAllDTypes) {
+      if (dtype == complex128) continue;  // its operands are float64, in the places of complex64's
       const auto add = [&](std::string_view kind, auto check) {
         cases.push_back({suite, fmt::format("{}_{}", kind, dtype),
                          dtype == float32 ? Case::Weight::kEssential : Case::Weight::kOrdinary,
@@ -162,13 +163,15 @@ void add_operator_cases(std::vector<Case>& cases) {
       };
       add("values", check_values);
       if (!row.variants.empty()) add("variants", check_variants);
-      if (is_floating(dtype)) add("gradients", check_gradients);
+      if (is_inexact(dtype)) add("gradients", check_gradients);
       add("captured", check_captured);
       if (dtype == float32) add("tangents", check_tangents);
-      if (dtype == float32) add("vmap", check_vmap);
+      if (real_dtype(dtype) == float32) add("vmap", check_vmap);
     }
     cases.push_back({suite, "finite_differences", Case::Weight::kEssential,
-                     [&row](Context& context) { check_by_differences(context, row); }});
+                     [&row](Context& context) { check_by_differences(context, row, float64); }});
+    cases.push_back({suite, "complex_differences", Case::Weight::kOrdinary,
+                     [&row](Context& context) { check_by_differences(context, row, complex128); }});
   }
 }
 

@@ -22,11 +22,11 @@ T from_number(Number value) {
   }
 }
 
-/// Each element's offset in bytes from the start of the storage, in row-major order.
+/// Each value's offset in bytes from the start of the storage, in the order of Array::values.
 std::vector<int64_t> byte_offsets(const TensorImpl& tensor) {
   if (tensor.numel == 0) return {};
   std::vector<int64_t> offsets = {tensor.offset * tensor.element_size};
-  offsets.reserve(tensor.numel);
+  if (is_complex(tensor.dtype)) offsets.push_back(offsets[0] + tensor.element_size / 2);
   for (std::size_t d = tensor.sizes.size(); d-- > 0;) {
     const std::size_t inner = offsets.size();
     for (int64_t i = 1; i < tensor.sizes[d]; ++i) {
@@ -68,14 +68,14 @@ Array::Array(DType dtype, IntList sizes, std::vector<Number> values)
 }
 
 Array Array::random(DType dtype, IntList sizes, double low, double high, Random& random) {
-  if (!is_floating(dtype)) {  // so that flooring gives each whole number in the range alike
+  if (!is_inexact(dtype)) {  // so that flooring gives each whole number in the range alike
     low = dtype == bool_ ? 0 : std::ceil(low);
     high = dtype == bool_ ? 2 : std::floor(high) + 1;
   }
-  std::vector<Number> values(element_count(sizes));
+  std::vector<Number> values(element_count(sizes) * (is_complex(dtype) ? 2 : 1));
   for (Number& value : values) {
     value = low + (high - low) * static_cast<double>(random() >> 11) * 0x1p-53;
-    if (!is_floating(dtype)) value = std::floor(value);
+    if (!is_inexact(dtype)) value = std::floor(value);
   }
   return {dtype, sizes, std::move(values)};
 }
@@ -89,7 +89,7 @@ void make_broadcastable(Array& array) {
 
 Tensor place(const Array& array, Device device, Layout layout) {
   const Geometry geometry = geometry_for(array.sizes, layout);
-  auto tensor = make_ref<TensorImpl>(geometry, std::ssize(array.values), array.dtype, device);
+  auto tensor = make_ref<TensorImpl>(geometry, element_count(array.sizes), array.dtype, device);
   const int64_t slack = 2 * geometry.offset;  // as much behind the elements as before them
   Bytes bytes((slack + extent_of(geometry.sizes, geometry.strides)) * tensor->element_size,
               kGapByte);
@@ -123,7 +123,7 @@ Array fetch(const Tensor& tensor) {
 bool gaps_are_intact(const Tensor& placed) {
   Bytes bytes = download(placed.impl());
   for (const int64_t offset : byte_offsets(placed.impl()))
-    std::memset(&bytes[offset], kGapByte, placed.element_size());
+    std::memset(&bytes[offset], kGapByte, size_of(real_dtype(placed.dtype())));
   return std::ranges::count(bytes, kGapByte) == std::ssize(bytes);
 }
 
@@ -138,7 +138,7 @@ std::string to_string(const Array& array) {
   std::string text;
   for (std::size_t i = 0; i < std::min(array.values.size(), kMostShown); ++i) {
     text += fmt::format("{}{:.{}g}", i > 0 ? ", " : "", array.values[i],
-                        is_floating(array.dtype) ? 6 : 19);
+                        is_inexact(array.dtype) ? 6 : 19);
   }
   return fmt::format("{}{} {{{}{}}}", array.dtype, array.sizes, text,
                      array.values.size() > kMostShown ? ", ..." : "");

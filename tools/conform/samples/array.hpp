@@ -21,7 +21,7 @@ struct Array {
 
   DType dtype;
   Dims sizes;
-  std::vector<Number> values;  ///< in row-major order
+  std::vector<Number> values;  ///< in row-major order, and of a complex element both parts
 };
 
 enum class Layout { kContiguous, kTransposed, kChannelsLast, kSliced, kOffset, kBroadcast };

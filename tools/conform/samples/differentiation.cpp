@@ -17,7 +17,7 @@ std::vector<std::size_t> differentiable_tensors(Sample sample) {
         derivative == nullptr || std::ranges::count(derivative->inputs, position,
                                                     &autograd::Derivative::Input::position) > 0;
     for (const TensorInput& tensor : *tensors) {
-      if (has_formula && is_floating(tensor.array.dtype) && !tensor.is_constant)
+      if (has_formula && is_inexact(tensor.array.dtype) && !tensor.is_constant)
         chosen.push_back(index);
       ++index;
     }
@@ -31,7 +31,7 @@ std::vector<Tensor> call_differentiably(const Operator& op, const Sample& sample
   std::vector<Tensor> outputs = call(op, sample, tensors, device);
   const autograd::Derivative* derivative = autograd::derivative_for(op);
   if (derivative != nullptr && !derivative->has_all_results) outputs.resize(1);
-  std::erase_if(outputs, [](const Tensor& output) { return !output.is_floating_point(); });
+  std::erase_if(outputs, [](const Tensor& output) { return !output.is_inexact(); });
   return outputs;
 }
 
@@ -57,7 +57,9 @@ std::vector<Tensor> cotangents_for(TensorList outputs, std::uint64_t seed) {
   Random random(seed);
   std::vector<Tensor> cotangents;
   for (const Tensor& output : outputs) {
-    Array array = Array::random(int8, output.sizes(), -63, 64, random);
+    Array array =
+        Array::random(int8, join(output.sizes(), output.is_complex() ? 2 : 1), -63, 64, random);
+    array.sizes = output.sizes();
     for (Number& value : array.values) value = (value - 0.5L) / 64;
     array.dtype = output.dtype();
     cotangents.push_back(

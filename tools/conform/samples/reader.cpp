@@ -15,6 +15,22 @@ DType dtype_named(const std::string& name) {
   fail("a sample names the unknown dtype '{}'", name);
 }
 
+DType dtype_for(const std::string& name, DType of_case) {
+  if (name == "real") return real_dtype(of_case);
+  if (name == "complex") return of_case >= float32 ? complex_dtype(of_case) : of_case;
+  return name.empty() ? of_case : dtype_named(name);
+}
+
+void add_to_diagonals(Array& array, Number amount) {
+  const int64_t columns = array.sizes.back();
+  const int64_t rows = *(array.sizes.end() - 2);
+  for (int64_t i = 0; i < element_count(array.sizes); ++i) {
+    if (i / columns % rows == i % columns)
+      array.values[is_complex(array.dtype) ? 2 * i : i] += amount;
+  }
+  array = {array.dtype, array.sizes, array.values};
+}
+
 Dims read_dims(const YAML::Node& node) { return IntList(node.as<std::vector<int64_t>>()); }
 
 struct DefaultToInput {
@@ -58,7 +74,7 @@ Sample::Input Reader::read_input(const Parameter& parameter, const YAML::Node& n
     if (parameter.default_value) return std::visit(DefaultToInput(), *parameter.default_value);
     if (parameter.type == Type::kScalar) {
       const Number value = draw(parameter, dtype_, {}).values[0];
-      if (is_floating(dtype_)) return Scalar(static_cast<double>(value));
+      if (is_inexact(dtype_)) return Scalar(static_cast<double>(value));
       return dtype_ == bool_ ? Scalar(value != 0) : Scalar(static_cast<int64_t>(value));
     }
     check(parameter.type == Type::kTensor && row_.is_elementwise, "a sample of {} lacks '{}'",
@@ -87,13 +103,17 @@ TensorInput Reader::read_tensor(const Parameter& parameter, const YAML::Node& no
                                 IntList open_shape, Layout layout) {
   const YAML::Node options = node && node.IsMap() ? node : YAML::Node(YAML::NodeType::Map);
   const Dims shape = node ? read_dims(node.IsMap() ? node["shape"] : node) : Dims(open_shape);
-  TensorInput input{
-      draw(parameter, options["dtype"] ? dtype_named(options["dtype"].Scalar()) : dtype_, shape),
-      layout, options["constant"].as<bool>(false)};
+  TensorInput input{draw(parameter, dtype_for(options["dtype"].as<std::string>(""), dtype_), shape),
+                    layout, options["constant"].as<bool>(false)};
   if (options["below"])
     input.array = Array::random(int64, shape, 0, options["below"].as<double>() - 1, random_);
-  if (options["values"]) input.array = {int64, shape, options["values"].as<std::vector<Number>>()};
-  const bool must_be_distinct = parameter.written || input.is_constant || options["values"];
+  if (options["values"]) {
+    input.array = {dtype_for(options["dtype"].as<std::string>(""), int64), shape,
+                   options["values"].as<std::vector<Number>>()};
+  }
+  if (options["diagonal"]) add_to_diagonals(input.array, options["diagonal"].as<double>());
+  const bool must_be_distinct =
+      parameter.written || input.is_constant || options["values"] || options["diagonal"];
   if (options["contiguous"] || (layout == Layout::kBroadcast && must_be_distinct))
     input.layout = Layout::kContiguous;
   if (input.layout == Layout::kBroadcast) make_broadcastable(input.array);
@@ -106,7 +126,7 @@ Array Reader::draw(const Parameter& parameter, DType dtype, IntList shape) {
     return Array::random(dtype_named(domain.Scalar()), shape, 0, 1, random_);
   if (domain)
     return Array::random(dtype, shape, domain[0].as<double>(), domain[1].as<double>(), random_);
-  const double reach = is_floating(dtype) ? 2 : 9;
+  const double reach = is_inexact(dtype) ? 2 : 9;
   return Array::random(dtype, shape, dtype == uint8 ? 0 : -reach, reach, random_);
 }
 

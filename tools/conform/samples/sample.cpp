@@ -59,7 +59,8 @@ std::vector<TensorInput*> Sample::tensors() {
 
 Sample Sample::widened(DType dtype) const {
   const auto widen = [&](DType& given) {
-    given = given == dtype && is_floating(dtype) ? float64 : given;
+    if (is_inexact(dtype) && real_dtype(given) == real_dtype(dtype))
+      given = promote_types(given, float64);
   };
   Sample wide = *this;
   for (TensorInput* tensor : wide.tensors()) {

@@ -27,7 +27,7 @@ std::string_view to_string(Support support) {
 }
 
 bool claims(Device device, DType dtype) {
-  return (PluginDevice::of(device).info().dtypes >> static_cast<int>(dtype) & 1) != 0;
+  return (PluginDevice::of(device).info().dtypes >> static_cast<int>(real_dtype(dtype)) & 1) != 0;
 }
 
 Survey::Survey(Device device) : device_(device) {
@@ -50,7 +50,8 @@ void Survey::leave(const Stage& stage) noexcept {
       if (is_native) finding->kernels.emplace(stage.call.op.name());
       if (stage.kind == Kind::kPrimitive) finding->kernels.insert(to_string(stage));
     }
-    if (stage.kind == Kind::kCpuFallback && !stage.lacks_dtype)
+    if (stage.kind == Kind::kCpuFallback && !stage.lacks_dtype &&
+        !stage.call.op.definition().is_library)
       avoidable_.insert(stage.call.op.name());
   }
   open_.pop_back();

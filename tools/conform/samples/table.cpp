@@ -73,7 +73,7 @@ void add_open_shapes(Reader& reader, const YAML::Node& spec, DType dtype, Breadt
   add({Dims{5, 37}, Dims{37}}, Layout::kOffset);
   if (breadth != Breadth::kAll) return;
   add({Dims{13, 13}});
-  plant_special_values(samples.back(), dtype);
+  if (!is_complex(dtype)) plant_special_values(samples.back(), dtype);
   for (const int64_t size : {1, 7, 15, 16, 17, 63, 65, 255, 257, 511, 513, 1025, 4099})
     add({Dims{size}});
   add({Dims{67, 35}}, Layout::kTransposed);

@@ -30,6 +30,10 @@ struct Derivative {
   /// same shapes and arguments. Capture then need not run it again.
   bool is_pure = false;
 
+  /// The operator is analytic in complex arguments, and `backward` is written as for real ones. It
+  /// then gets saved values as their conjugates, which makes each gradient dL/dx + i dL/dy.
+  bool is_holomorphic = false;
+
   // What forward mode can use. Without these it differentiates `backward`, which costs more.
 
   /// Each element of the result depends on one of each input.
@@ -57,6 +61,9 @@ inline const Derivative* derivative_for(const Operator& op, KeySet keys = {}) {
   return derivative;
 }
 
+/// The same for `call`, or for its arguments and the operator `op`. No plugin gets complex numbers.
+const Derivative* derivative_for(const Operator& op, const Call& call);
+
 /// What a derivative's formulas read and write. `input` counts in Derivative::inputs.
 class Backward {
  public:
@@ -73,7 +80,8 @@ class Backward {
     ~Source() = default;
   };
 
-  Backward(Source& source, const Step& step) : source_(source), step_(step) {}
+  Backward(Source& source, const Step& step, bool conjugates)
+      : source_(source), step_(step), conjugates_(conjugates) {}
 
   const Derivative& derivative() const { return source_.derivative(); }
   TensorList grads() const { return step_.grads; }
@@ -87,7 +95,10 @@ class Backward {
 
   /// Saved arguments by position. These throw if a tensor has been changed or freed since.
   const Arg& arg(int position) const { return source_.arg(position); }
-  Tensor tensor(int position) const { return source_.tensor(position, is_recorded()); }
+  Scalar scalar(int position) const {
+    return conjugates_ ? arg(position).scalar().conj() : arg(position).scalar();
+  }
+  Tensor tensor(int position) const;
   Tensors tensors(int position) const { return source_.tensors(position, is_recorded()); }
   Tensor result(int index) const { return tensor(~index); }
 
@@ -103,6 +114,7 @@ class Backward {
  private:
   Source& source_;
   const Step& step_;
+  bool conjugates_;
 };
 
 }  // namespace keyrail::autograd

@@ -22,7 +22,7 @@ using Axes = SmallVector<Axis, 2>;
 struct Batch : Pooled {
   Ref<Storage> examples;
   Axes axes;
-  Dims strides;            ///< per axis, in elements
+  Dims strides;            ///< per axis, in bytes
   bool is_shared = false;  ///< `examples` may have other tensors, beyond the boundary of a vmap
 };
 

@@ -8,47 +8,76 @@
 
 namespace keyrail {
 
-/// A number passed to an operator: a bool, an int64 or a double.
+/// A number passed to an operator: a bool, an int64, a double or a pair of doubles.
 class Scalar {
  public:
-  constexpr Scalar(std::same_as<bool> auto value) : value_{.integer = value}, dtype_(bool_) {}
+  constexpr Scalar(std::same_as<bool> auto value) : Scalar({.integer = value}, bool_) {}
   template <std::integral T>
   requires(!std::same_as<T, bool>) constexpr Scalar(T value)
-      : value_{.integer = static_cast<std::int64_t>(value)}, dtype_(int64) {}
+      : Scalar({.integer = static_cast<std::int64_t>(value)}, int64) {}
   constexpr Scalar(std::floating_point auto value)
-      : value_{.real = static_cast<double>(value)}, dtype_(float64) {}
+      : Scalar({.real = static_cast<double>(value)}, float64) {}
   constexpr Scalar(Float16 value) : Scalar(float{value}) {}
   constexpr Scalar(BFloat16 value) : Scalar(float{value}) {}
-  constexpr Scalar(kr_scalar value, DType dtype) : value_(value), dtype_(dtype) {}
+  constexpr Scalar(const ComplexNumber auto& value) : Scalar(complex(value.real(), value.imag())) {}
+  constexpr Scalar(kr_scalar value, DType dtype) : parts_{value, {.real = 0}}, dtype_(dtype) {}
 
-  /// bool, int64 or float64.
+  static constexpr Scalar complex(double real, double imag) {
+    Scalar number({.real = real}, complex128);
+    number.parts_[1].real = imag;
+    return number;
+  }
+
+  /// bool, int64, float64 or complex128.
   constexpr DType dtype() const { return dtype_; }
-  constexpr kr_scalar raw() const { return value_; }
+  constexpr bool is_complex() const { return dtype_ == complex128; }
+  constexpr kr_scalar raw() const { return parts_[0]; }
+  constexpr const kr_scalar* parts() const { return parts_; }
 
+  constexpr double real() const {
+    return is_inexact(dtype_) ? parts_[0].real : static_cast<double>(parts_[0].integer);
+  }
+  constexpr double imag() const { return parts_[1].real; }
+  constexpr Scalar conj() const { return is_complex() ? complex(real(), -imag()) : *this; }
+
+  /// Refuses to drop an imaginary part.
   template <class T>
   constexpr T to() const {
-    return dtype_ == float64 ? static_cast<T>(value_.real) : static_cast<T>(value_.integer);
+    if constexpr (ComplexNumber<T>) {
+      using Part = typename T::value_type;
+      return {static_cast<Part>(real()), static_cast<Part>(imag())};
+    } else {
+      if (is_complex() && imag() != 0) fail_not_real();
+      return is_inexact(dtype_) ? static_cast<T>(raw().real) : static_cast<T>(raw().integer);
+    }
   }
 
   /// Whether `to<T>()` keeps the whole part.
   template <std::integral T>
   constexpr bool fits() const {
     using Limits = std::numeric_limits<T>;
-    if (dtype_ != float64) return std::cmp_equal(+to<T>(), value_.integer);
-    return value_.real - Limits::min() > -1 && value_.real < static_cast<double>(Limits::max()) + 1;
+    if (!is_inexact(dtype_)) return std::cmp_equal(+to<T>(), raw().integer);
+    return real() - Limits::min() > -1 && real() < static_cast<double>(Limits::max()) + 1;
   }
 
   // In double, for the formulas of derivatives.
-  friend constexpr Scalar operator-(Scalar a, Scalar b) { return a.to<double>() - b.to<double>(); }
-  friend constexpr Scalar operator-(Scalar a) { return -a.to<double>(); }
+  friend constexpr Scalar operator-(const Scalar& a, const Scalar& b) {
+    const double real = a.real() - b.real();
+    return a.is_complex() || b.is_complex() ? complex(real, a.imag() - b.imag()) : Scalar(real);
+  }
+  friend constexpr Scalar operator-(const Scalar& a) {
+    return a.is_complex() ? complex(-a.real(), -a.imag()) : Scalar(-a.real());
+  }
 
-  friend constexpr bool operator==(Scalar a, Scalar b) {
-    if (a.dtype_ == float64 || b.dtype_ == float64) return a.to<double>() == b.to<double>();
-    return a.value_.integer == b.value_.integer;
+  friend constexpr bool operator==(const Scalar& a, const Scalar& b) {
+    if (!is_inexact(a.dtype_) && !is_inexact(b.dtype_)) return a.raw().integer == b.raw().integer;
+    return a.real() == b.real() && a.imag() == b.imag();
   }
 
  private:
-  kr_scalar value_;
+  [[noreturn]] void fail_not_real() const;
+
+  kr_scalar parts_[2];
   DType dtype_;
 };
 

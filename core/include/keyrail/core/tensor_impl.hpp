@@ -18,6 +18,9 @@ struct Geometry {
 /// Strides without gaps for `sizes`, with the dimensions in the order that `model` has in memory.
 Dims strides_like(const Geometry& model, IntList sizes);
 
+/// Where the real and imaginary parts of complex elements lie, along a new last dimension.
+Geometry geometry_of_parts(const Geometry& elements);
+
 /// What autograd hangs on a tensor, without the core knowing its type.
 class History : public Counted, public Pooled {
  public:
@@ -97,6 +100,8 @@ class TensorHandle {
   DType dtype() const { return impl().dtype; }
   Device device() const { return impl().device; }
   bool is_floating_point() const { return is_floating(dtype()); }
+  bool is_complex() const { return keyrail::is_complex(dtype()); }
+  bool is_inexact() const { return keyrail::is_inexact(dtype()); }
   bool is_contiguous() const { return keyrail::is_contiguous(sizes(), strides()); }
 
   /// Resolves a negative dimension. Unlike `wrap_dim` it refuses any of a 0-dim tensor.

@@ -8,7 +8,8 @@
 
 namespace keyrail {
 
-/// One argument of a call, in two words. It borrows tensors, lists and strings from the caller.
+/// One argument of a call, in two words. It borrows tensors, lists, strings and complex numbers
+/// from the caller.
 class Arg {
  public:
   enum class Kind : std::uint8_t {
@@ -18,6 +19,7 @@ class Arg {
     kBool,
     kInt,
     kFloat,
+    kComplex,
     kInts,
     kString,
     kDType,
@@ -34,9 +36,10 @@ class Arg {
       : Arg(Kind::kTensors, static_cast<const TensorHandle*>(tensors.data()), tensors.size()) {
     static_assert(sizeof(T) == sizeof(TensorHandle));
   }
-  Arg(Scalar number) : payload_{.number = number.raw()} {
+  Arg(const Scalar& number) : payload_{.number = number.raw()} {
     kind_ = number.dtype() == float64 ? Kind::kFloat : Kind::kInt;
     if (number.dtype() == bool_) kind_ = Kind::kBool;
+    if (number.is_complex()) *this = Arg(Kind::kComplex, number.parts(), 2);
   }
   template <class T>
   requires std::is_arithmetic_v<T> Arg(T number) : Arg(Scalar(number)) {}
@@ -54,17 +57,21 @@ class Arg {
   Kind kind() const { return kind_; }
   bool is_none() const { return kind_ == Kind::kNone; }
   bool is_tensor() const { return kind_ == Kind::kTensor; }
-  bool is_number() const { return kind_ >= Kind::kBool && kind_ <= Kind::kFloat; }
+  bool is_number() const { return kind_ >= Kind::kBool && kind_ <= Kind::kComplex; }
 
   bool is_sequence() const {
     return kind_ == Kind::kInts || kind_ == Kind::kString || kind_ == Kind::kFloats;
   }
+
+  bool has_bytes() const { return is_sequence() || kind_ == Kind::kComplex; }
 
   // These trust the caller to know the kind. None reads as an undefined tensor or an empty list.
   const TensorHandle& tensor() const { return is_none() ? kUndefined : *as<TensorHandle>(); }
   int64_t integer() const { return payload_.number.integer; }
   Scalar scalar() const {
     if (kind_ == Kind::kFloat) return {payload_.number, float64};
+    if (kind_ == Kind::kComplex) [[unlikely]]
+      return complex_number();
     return {payload_.number, kind_ == Kind::kInt ? int64 : bool_};
   }
   IntList ints() const { return IntList(as<int64_t>(), size_); }
@@ -74,9 +81,9 @@ class Arg {
   Device device() const { return Device(*as<DeviceImpl>()); }
   Generator* generator() const { return as<Generator>(); }
 
-  /// What a list of numbers or a string borrows, or nothing for any other kind.
+  /// What a list of numbers, a string or a complex number borrows, or nothing for any other kind.
   Span<char> bytes() const {
-    const bool has_words = kind_ == Kind::kInts || kind_ == Kind::kFloats;
+    const bool has_words = kind_ != Kind::kString && has_bytes();
     return {as<char>(), has_words ? size_ * sizeof(int64_t) : kind_ == Kind::kString ? size_ : 0};
   }
 
@@ -96,6 +103,8 @@ class Arg {
   T* as() const {
     return static_cast<T*>(const_cast<void*>(payload_.pointer));
   }
+
+  Scalar complex_number() const;
 
   static const TensorHandle kUndefined;
 

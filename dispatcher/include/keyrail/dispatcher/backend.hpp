@@ -19,8 +19,10 @@ void run_on_backend(const Call& call, Deferrer* deferrer = nullptr);
 
 /// Fills `scalars` with the run-time scalars of the route's kernel.
 inline void convert_scalars(const Route& route, const Call& call, kr_scalar* scalars) {
-  for (const ScalarUse& use : route.scalars)
-    *scalars++ = convert_scalar(call.args[use.position].scalar(), use.dtype, use.must_fit);
+  for (const ScalarUse& use : route.scalars) {
+    const Scalar given = call.args[use.position].scalar();
+    *scalars++ = convert_scalar(use.is_imaginary ? given.imag() : given, use.dtype, use.must_fit);
+  }
 }
 
 }  // namespace keyrail

@@ -21,8 +21,9 @@ struct Place : TensorHandle {
 struct Operand {
   kr_role role;
   DType dtype;
-  Dims strides;       ///< over the primitive's iteration space
-  int position = -1;  ///< of its Place; an index operand has none
+  Dims strides;               ///< over the primitive's iteration space
+  int position = -1;          ///< of its Place; an index operand has none
+  bool is_imaginary = false;  ///< which part a program loads or stores, if the dtype is complex
 };
 
 /// How a Scalar argument becomes a run-time scalar.
@@ -30,6 +31,7 @@ struct ScalarUse {
   int position;
   DType dtype;
   bool must_fit;  ///< refuse a value that `dtype` cannot hold, rather than wrap or overflow
+  bool is_imaginary = false;  ///< which part it is, if `dtype` is complex
 };
 
 /// The owning form of kr_primitive, whose comments give the meaning.
@@ -84,11 +86,12 @@ class Lowering {
 
 /// Whole and half numbers from -4 to 4: few enough to give each its own plan.
 inline bool is_simple(Scalar scalar) {
-  const double twice = 2 * scalar.to<double>();
-  return twice >= -8 && twice <= 8 && twice == static_cast<int>(twice);
+  const double twice = 2 * scalar.real();
+  return !scalar.is_complex() && twice >= -8 && twice <= 8 && twice == static_cast<int>(twice);
 }
 
-/// Converts for a launch or a constant. Throws if the value must fit and does not.
-kr_scalar convert_scalar(Scalar scalar, DType dtype, bool must_fit);
+/// Converts for a launch or a constant. Throws if the value must fit and does not. For a complex
+/// `dtype` it gives the real part.
+kr_scalar convert_scalar(const Scalar& scalar, DType dtype, bool must_fit);
 
 }  // namespace keyrail

@@ -41,10 +41,15 @@ class Handler {
 struct Definition {
   enum class Form : std::uint8_t { kPlain, kView, kInPlace, kOut };
 
+  /// What autocast makes of the floating tensors among the arguments.
+  enum class Autocast : std::uint8_t { kUntouched, kNarrow, kWide };
+
   const char* name;
   const char* schema;
   Form form = Form::kPlain;
   bool crosses_devices = false;  ///< decomposes, rather than fails, if its tensors' devices differ
+  bool is_library = false;  ///< has no decomposition: without a kernel by name, the CPU runs it
+  Autocast autocast = Autocast::kUntouched;
   std::uint32_t written = 0;
   std::uint32_t scalars = 0;       ///< of type Scalar: passed at launch, and so no part of a plan
   std::uint32_t selects_code = 0;  ///< scalars whose simple values, like 0, 1 or 2, are in the plan

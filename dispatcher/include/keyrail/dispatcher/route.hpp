@@ -34,6 +34,11 @@ struct Route : Counted {
 
   bool is_map() const { return primitive && primitive->kind == KR_MAP; }
 
+  /// How many bytes into its tensor one of the kernel's buffers begins.
+  int64_t shift_of(std::size_t buffer, const TensorImpl& tensor) const {
+    return (imaginary >> buffer & 1) != 0 ? tensor.element_size / 2 : 0;
+  }
+
   Kind kind = Kind::kKernel;
   bool lacks_dtype = false;  ///< why it falls back
   const Operator& op;
@@ -41,6 +46,7 @@ struct Route : Counted {
   std::uint64_t serial;  ///< no other route has had it
   Kernel kernel;
   SmallVector<int, 4> buffers;  ///< the Place of each of the kernel's buffers, or -1
+  std::uint64_t imaginary = 0;  ///< a bit for each buffer that is the imaginary part of its Place
   SmallVector<ScalarUse, 2> scalars;
   std::vector<Output> outputs;
   std::vector<Layout> layouts;           ///< per buffer

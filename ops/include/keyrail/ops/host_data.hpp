@@ -33,7 +33,7 @@ Tensor from_blob(void* data, IntList sizes, DType dtype, Deleter deleter) {
 /// A number, or braces around numbers or further braces.
 struct Literal {
   template <class T>
-  requires std::is_arithmetic_v<T> Literal(T value) : number(value) {}
+  requires std::is_arithmetic_v<T> || ComplexNumber<T> Literal(T value) : number(value) {}
   Literal(std::initializer_list<Literal> list) : items(list) {}
 
   std::optional<Scalar> number;

@@ -20,6 +20,10 @@ enum {
   KR_DTYPE_COUNT
 };
 
+/* Pairs of float32 or float64, the real part first. No primitive has these, and a backend need not
+ * claim them: only the tensors of the library operators (LAPACK and FFT) may be complex. */
+enum { KR_COMPLEX64 = 32, KR_COMPLEX128 };
+
 /* A constant or run-time scalar: `real` for a floating type, otherwise `integer`. */
 typedef union kr_scalar {
   int64_t integer;
