@@ -16,7 +16,7 @@ keyrail_add_layer(autograd
     forward/layer.cpp forward/rules.cpp forward/tangents.cpp
     anomaly.cpp checkpoint.cpp function.cpp gradcheck.cpp graphviz.cpp hooks.cpp jacobians.cpp
     pass.cpp saved_tensor.cpp substitution.cpp transforms.cpp
-    derivative.cpp views.cpp
+    derivative.cpp views.cpp formulas/factorization.cpp formulas/solving.cpp
     executor.cpp grad_mode.cpp history.cpp leaf.cpp node.cpp operator_node.cpp
     pass_signature.cpp record.cpp schedule.cpp extensions/abi_values.cpp extensions/install.cpp
     formulas/distance.cpp formulas/layout.cpp formulas/normalization.cpp

@@ -4,6 +4,7 @@
 #include <keyrail/autograd/node.hpp>
 #include <keyrail/autograd/substitution.hpp>
 #include <keyrail/core/check.hpp>
+#include <keyrail/ops/autocast.hpp>
 #include <mutex>
 
 #include "batching/axes.hpp"
@@ -83,6 +84,7 @@ class Region : public std::enable_shared_from_this<Region> {
       if (requires_grad_[i]) inputs.back() = inputs.back().detach().requires_grad_();
     }
     const GeneratorGuard random(random_);
+    const AutocastGuard precision(autocast_);
     const Substitution substitution(substitutions_);
     std::optional<BatchScope> batch;
     if (!axes_.empty() || !active_axes().empty()) batch.emplace(axes_);
@@ -103,6 +105,7 @@ class Region : public std::enable_shared_from_this<Region> {
 
   // What else the function may have depended on.
   Generator::State random_ = default_generator().state();
+  std::optional<DType> autocast_ = autocast_dtype();
   Axes axes_ = active_axes();
   Substitution::Pairs substitutions_ = Substitution::current();
 };

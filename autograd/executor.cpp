@@ -4,6 +4,7 @@
 #include <keyrail/autograd/debugging.hpp>
 #include <keyrail/core/check.hpp>
 #include <keyrail/core/pending_work.hpp>
+#include <keyrail/ops/autocast.hpp>
 #include <keyrail/ops/ops.hpp>
 
 #include "forward/tangents.hpp"
@@ -69,6 +70,7 @@ Tensors run(TensorList outputs, std::optional<Span<Edge>> targets, const Options
         "{}: there are {} outputs, but {} gradients", caller, outputs.size(), given.size());
   const Edges roots = edges_of(outputs, caller, "output");
   const GradModeGuard mode(options.create_graph);
+  const AutocastGuard as_recorded(std::nullopt);
   Tensors seeds;
   for (std::size_t i = 0; i < outputs.size(); ++i)
     seeds.push_back(initial_gradient(outputs[i], given.empty() ? Tensor() : given[i], caller));

@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 #include <keyrail/core/check.hpp>
+#include <keyrail/ops/autocast.hpp>
 
 #include "commands.hpp"
 
@@ -13,6 +14,7 @@ int main(int argc, char** argv) try {
   std::string file;
   bool json = false;
   bool captures = false;
+  bool autocasts = false;
   bool graphviz = false;
   int step_count = 10;
   int node_count = 100'000;
@@ -22,7 +24,11 @@ int main(int argc, char** argv) try {
 
   CLI::App& steps = *app.add_subcommand("steps", "Milliseconds per training step");
   steps.add_option("workloads", workloads, "All unless given")->check(is_workload);
-  steps.callback([&] { bench::time_steps(workloads, captures, json); });
+  steps.add_flag("--autocast", autocasts, "Run products and convolutions in bfloat16");
+  steps.callback([&] {
+    const keyrail::AutocastGuard precision(autocasts ? std::optional(keyrail::bfloat16) : std::nullopt);
+    bench::time_steps(workloads, captures, json);
+  });
 
   CLI::App& transforms =
       *app.add_subcommand("transforms", "Milliseconds for gradients per example, and a Hessian");

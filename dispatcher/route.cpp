@@ -192,6 +192,12 @@ void make_real(Primitive& primitive) {
   check(primitive.sizes.size() <= KR_MAX_RANK, "there are too many dimensions");
 }
 
+bool has_empty_tensor(const Lowering& lowering) {
+  return std::ranges::any_of(lowering.args(), [](const Arg& arg) {
+    return arg.is_tensor() && arg.tensor().numel() == 0;
+  });
+}
+
 Kind choose_kernel(Lowering& lowering, Route& route) {
   const Definition& definition = lowering.op().definition();
   if (definition.functional != nullptr &&
@@ -205,8 +211,10 @@ Kind choose_kernel(Lowering& lowering, Route& route) {
     const bool is_empty = std::ranges::all_of(
         route.outputs, [](const Route::Output& output) { return output.numel == 0; });
     if (is_empty && definition.written == 0) return Kind::kKernel;
-    const bool falls_back = definition.is_library && prepare_native(lowering, cpu_device(), route);
-    return falls_back ? Kind::kCpuFallback : Kind::kDecomposition;
+    if (!definition.is_library || has_empty_tensor(lowering)) return Kind::kDecomposition;
+    check<Error>(prepare_native(lowering, cpu_device(), route),
+                 "neither {} nor the CPU has a kernel for these arguments", route.device);
+    return Kind::kCpuFallback;
   }
 
   Primitive& primitive = *lowering.primitive;

@@ -1,7 +1,7 @@
 set(families
   activation arithmetic creation indexing logic matrix normalization random reduction selection
   training transcendental view window
-  complex
+  complex factorization fourier solving
   rearranging
   distance embedding loss padding pooling recurrent resampling softmax)
 list(TRANSFORM families REPLACE ".+" "ops/table/\\0.yaml" OUTPUT_VARIABLE tables)
@@ -31,7 +31,7 @@ add_custom_target(keyrail_reference_page DEPENDS keyrail_generated
 
 keyrail_add_layer(ops
   SOURCES
-    boxing.cpp compare.cpp host_data.cpp indexing.cpp native.cpp print.cpp
+    autocast.cpp boxing.cpp compare.cpp host_data.cpp indexing.cpp native.cpp print.cpp
     definitions/activation.cpp definitions/attention.cpp definitions/convolution.cpp
     definitions/creation.cpp definitions/foreach.cpp definitions/indexing.cpp
     definitions/joining.cpp definitions/loss.cpp definitions/matrix.cpp
@@ -41,7 +41,8 @@ keyrail_add_layer(ops
     definitions/einsum.cpp definitions/embedding.cpp definitions/interpolation.cpp
     definitions/norm_layers.cpp definitions/padding.cpp definitions/recurrent.cpp
     definitions/softmax.cpp
-    definitions/complex.cpp
+    definitions/complex.cpp definitions/factorization.cpp definitions/fourier.cpp
+    definitions/solving.cpp
     definitions/diagonals.cpp definitions/positions.cpp definitions/rearranging.cpp
     definitions/items.cpp definitions/repeating.cpp definitions/scattering.cpp
     definitions/searching.cpp

@@ -1,4 +1,5 @@
 #include <keyrail/core/check.hpp>
+#include <keyrail/core/dtype.hpp>
 #include <keyrail/core/storage.hpp>
 #include <keyrail/plugins/plugin_device.hpp>
 
@@ -10,7 +11,9 @@ struct Needs {
   std::uint64_t dtypes = 0;
   std::uint64_t opcodes = 0;
 
-  void add(kr_dtype dtype) { dtypes |= std::uint64_t{1} << dtype; }
+  void add(kr_dtype dtype) {
+    dtypes |= std::uint64_t{1} << static_cast<int>(real_dtype(static_cast<DType>(dtype)));
+  }
 
   void add(const kr_program& program) {
     for (const kr_instruction& instruction : Span(program.instructions, program.count)) {

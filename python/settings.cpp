@@ -1,7 +1,9 @@
 // Dtypes, devices, random generators and the settings of the process.
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 
+#include <keyrail/ops/autocast.hpp>
 #include <keyrail/plugins/settings.hpp>
 
 #include "bindings.hpp"
@@ -42,6 +44,8 @@ void bind_settings(nb::module_& module) {
              nb::sig("def set_default_device(device: Device | str) -> None"));
   module.def("get_default_dtype", &default_dtype);
   module.def("set_default_dtype", &set_default_dtype, nb::arg("dtype"));
+  module.def("get_autocast_dtype", &autocast_dtype);
+  module.def("set_autocast_dtype", &set_autocast_dtype, nb::arg("dtype").none());
   module.def("get_num_threads", &thread_count);
   module.def("set_num_threads", &set_thread_count, nb::arg("count"));
 }

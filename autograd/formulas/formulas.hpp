@@ -95,3 +95,5 @@ Tensor product_gradient(const Tensor& grad, const Tensor& self, IntList dim, boo
 Tensor cumprod_gradient(const Tensor& grad, const Tensor& self, const Tensor& result, int64_t dim);
 
 }  // namespace keyrail::autograd
+
+#include "formulas/linear_algebra.hpp"

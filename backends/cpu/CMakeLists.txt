@@ -2,6 +2,15 @@ find_package(dnnl REQUIRED CONFIG)
 find_package(hwy 1.0 REQUIRED CONFIG)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
+# Debian's OpenMP build of OpenBLAS shares oneDNN's threads. Its pthread build would bring others.
+find_library(KEYRAIL_BLAS libblas.so.3 PATH_SUFFIXES openblas-openmp REQUIRED)
+find_library(KEYRAIL_LAPACK liblapack.so.3 PATH_SUFFIXES openblas-openmp REQUIRED)
+find_library(KEYRAIL_LAPACKE liblapacke.so.3 REQUIRED)
+find_path(KEYRAIL_CBLAS_FOLDER cblas.h PATH_SUFFIXES openblas-openmp openblas REQUIRED)
+find_path(KEYRAIL_LAPACKE_FOLDER lapacke.h REQUIRED)
+# Debian 12 has this header only as a part of gemmi-dev.
+find_path(KEYRAIL_POCKETFFT_FOLDER pocketfft_hdronly.h PATH_SUFFIXES gemmi/third_party REQUIRED)
+
 # What the plugin and each build of simd/ have in common.
 add_library(keyrail_cpu_settings INTERFACE)
 target_include_directories(keyrail_cpu_settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
@@ -13,6 +22,13 @@ keyrail_add_plugin(cpu
   interpreter/routine.cpp
   interpreter/translator.cpp
   isa.cpp
+  library/factorizations.cpp
+  library/fourier.cpp
+  library/lapack.cpp
+  library/matrices.cpp
+  library/matrix_exp.cpp
+  library/solvers.cpp
+  library/spectra.cpp
   memory.cpp
   operators/attention.cpp
   operators/batch_norm.cpp
@@ -44,7 +60,11 @@ keyrail_add_plugin(cpu
   staging.cpp
   threads.cpp
   walk.cpp)
-target_link_libraries(keyrail_cpu PRIVATE keyrail_cpu_settings DNNL::dnnl)
+target_link_libraries(keyrail_cpu PRIVATE keyrail_cpu_settings DNNL::dnnl ${CMAKE_DL_LIBS})
+target_include_directories(keyrail_cpu SYSTEM PRIVATE ${KEYRAIL_CBLAS_FOLDER} ${KEYRAIL_LAPACKE_FOLDER})
+set_property(SOURCE library/lapack.cpp PROPERTY COMPILE_DEFINITIONS
+  KEYRAIL_BLAS_PATH="${KEYRAIL_BLAS}" KEYRAIL_LAPACK_PATH="${KEYRAIL_LAPACK}"
+  KEYRAIL_LAPACKE_PATH="${KEYRAIL_LAPACKE}")
 set_target_properties(keyrail_cpu PROPERTIES VISIBILITY_INLINES_HIDDEN ON)
 
 # Compiles simd/ for one instruction set. Add them from the oldest to the newest: of an inline
@@ -57,6 +77,7 @@ function(keyrail_cpu_add_isa isa)
     simd/chain.cpp
     simd/float_steps.cpp
     simd/fold.cpp
+    simd/fourier.cpp
     simd/multiply.cpp
     simd/normalization.cpp
     simd/pairwise_distance.cpp
@@ -66,6 +87,7 @@ function(keyrail_cpu_add_isa isa)
     simd/transfer.cpp
     simd/winograd.cpp)
   target_link_libraries(${target} PRIVATE keyrail_cpu_settings hwy::hwy)
+  target_include_directories(${target} SYSTEM PRIVATE ${KEYRAIL_POCKETFFT_FOLDER})
   target_compile_definitions(${target} PRIVATE
     KEYRAIL_ISA=${isa} KEYRAIL_ISA_NAME="${isa}" HWY_COMPILE_ONLY_STATIC HWY_DISABLE_PCLMUL_AES)
   # A register is read as whatever type its instruction wants. The loops are unrolled by hand.

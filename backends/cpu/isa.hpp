@@ -10,6 +10,8 @@
 
 namespace keyrail::cpu {
 
+struct FourierJob;
+
 /// Joins a dense tile into one total per row or per column. If `fresh`, the totals are overwritten.
 using Fold = void (*)(void* totals, const void* tile, int64_t rows, int64_t columns, bool fresh);
 
@@ -57,6 +59,7 @@ struct Isa {
   void (*pull_on)(const PairsJob& job, int64_t row, float* weights, float* output);
   void (*attend)(const AttentionJob& job, int64_t first_query);
   void (*attention_gradient)(const AttentionJob& job);
+  void (*transform_lines)(const FourierJob& job, const void* input, void* output);
   const WinogradTransforms* winograd;
 };
 

@@ -4,6 +4,7 @@
 #include <keyrail/sdk/backend.hpp>
 
 #include "isa.hpp"
+#include "library/library.hpp"
 #include "memory.hpp"
 #include "operators/operators.hpp"
 #include "primitives/primitives.hpp"
@@ -55,6 +56,24 @@ sdk::KernelPtr on_any(sdk::Device& /*device*/, const sdk::Call& call) {
 }
 
 constexpr auto kOperators = std::to_array<sdk::Operator>({
+    {"_eigvals", on_any<prepare_eig>},
+    {"_eigvalsh", on_any<prepare_eigh>},
+    {"_fft_c2c", on_any<prepare_fourier>},
+    {"_fft_c2r", on_any<prepare_fourier>},
+    {"_fft_real", on_any<prepare_fourier>},
+    {"_least_squares", on_any<prepare_least_squares>},
+    {"_lu_factor", on_any<prepare_lu>},
+    {"_orgqr", on_any<prepare_reflector_product>},
+    {"_pivot_order", on_any<prepare_pivot_order>},
+    {"_solve_triangular", on_any<prepare_solve_triangular>},
+    {"_svdvals", on_any<prepare_svd>},
+    {"geqrf", on_any<prepare_reflectors>},
+    {"linalg_cholesky", on_any<prepare_cholesky>},
+    {"linalg_eig", on_any<prepare_eig>},
+    {"linalg_eigh", on_any<prepare_eigh>},
+    {"linalg_matrix_exp", on_any<prepare_matrix_exp>},
+    {"linalg_svd", on_any<prepare_svd>},
+
     {"_attention_forward", on_floats<prepare_attention>},
     {"_attention_backward", on_floats<prepare_attention_backward>},
     {"_batch_norm_forward", on_floats<prepare_batch_norm>},

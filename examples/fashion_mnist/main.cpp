@@ -76,12 +76,15 @@ void run(const std::string& folder, int epochs) {
 
 int main(int argc, char** argv) try {
   int epochs = 1;
+  bool autocasts = false;
   std::string folder = "/usr/share/datasets/fashion-mnist";
   CLI::App app("Trains a convolutional network on Fashion-MNIST. KEYRAIL_DEVICE picks the device.");
   app.option_defaults()->always_capture_default();
   app.add_option("--epochs", epochs, "Passes over the training set")->check(CLI::Range(1, 100'000));
   app.add_option("--data", folder, "The folder with the four IDX files");
+  app.add_flag("--autocast", autocasts, "Run products and convolutions in bfloat16");
   CLI11_PARSE(app, argc, argv);
+  const kr::AutocastGuard precision(autocasts ? std::optional(kr::bfloat16) : std::nullopt);
   run(folder, epochs);
   return 0;
 } catch (const std::exception& error) {

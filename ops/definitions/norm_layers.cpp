@@ -1,5 +1,5 @@
 // ATen's normalization operators, in terms of the forward and backward pairs that backends see.
-#include <limits>
+#include <keyrail/ops/formula_terms.hpp>
 
 #include "generated/definitions.hpp"
 
@@ -174,13 +174,12 @@ Triple compose_native_group_norm_backward(const Tensor& grad_out, const Tensor& 
 Tensor compose_rms_norm(const Tensor& input, IntList normalized_shape, const Tensor& weight,
                         std::optional<double> eps) {
   const Layer layer(input, normalized_shape, weight, {});
-  check_floating(input);
-  const double unit = input.dtype() == float64 ? std::numeric_limits<double>::epsilon()
-                                               : std::numeric_limits<float>::epsilon();
+  check_inexact(input);
   const Tensor rows = layer.flat(input);
   const Tensor zero = rows.new_zeros(Dims(rows.dim(), 1), widened(input.dtype()));
-  const Tensor rstd =
-      (_mean_square_deviation(rows, zero, {-1}, true, 0) + eps.value_or(unit)).rsqrt();
+  const Tensor mean_square = rows.is_complex() ? rows.square().mean(-1, true)
+                                               : _mean_square_deviation(rows, zero, {-1}, true, 0);
+  const Tensor rstd = (mean_square + eps.value_or(epsilon_of(input.dtype()))).rsqrt();
   const Tensor output = weight.defined() ? rows * rstd * layer.flat(weight) : rows * rstd;
   return output.to(input.dtype()).view(input.sizes());
 }

@@ -77,12 +77,15 @@ Pair wide_moments(const Tensor& self, IntList dim, std::optional<Scalar> correct
 
 Tensor compose_logsumexp(const Tensor& self, IntList dim, bool keepdim) {
   const DType dtype = self.is_inexact() ? self.dtype() : default_dtype();
-  const Tensor x = self.to(widened(dtype));
-  if (x.numel() == 0) return x.sum(dim, keepdim).log().to(dtype);
-  Tensor shift = x.detach().real().amax(dim, true);
+  return _log_of_sum(self.to(widened(dtype)), dim, keepdim).to(dtype);
+}
+
+Tensor compose_log_of_sum(const Tensor& self, IntList dim, bool keepdim) {
+  if (self.numel() == 0) return self.sum(dim, keepdim).log();
+  Tensor shift = self.real().amax(dim, true);
   shift = shift.masked_fill(shift.isinf(), 0);
-  const Tensor total = (x - shift).exp().sum(dim, keepdim);
-  return (total.log() + shift.view(total.sizes())).to(dtype);
+  const Tensor total = (self - shift).exp().sum(dim, keepdim);
+  return total.log() + shift.view(total.sizes());
 }
 
 }  // namespace keyrail

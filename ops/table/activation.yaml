@@ -36,6 +36,7 @@
   accepts: floating
   coefficients: [beta, threshold]
   selects_code: [beta]
+  autocast: wide
   derivative:
     self: where(self * beta > threshold, grad, grad * sigmoid(self * beta))
   samples: [{}, {beta: 3, threshold: 4}]

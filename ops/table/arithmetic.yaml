@@ -117,6 +117,7 @@
   map: pow(self, exponent)
   accepts: numeric
   with_scalar: {pow.Scalar: self}
+  autocast: wide
   derivative:
     self: where(exponent == 0, 0, grad * (exponent * pow(self, exponent - 1)))
     exponent: grad * where((self == 0) & (real(exponent) >= 0), 0, result * log(self))
@@ -127,6 +128,7 @@
     if (!self.is_floating()) require(exponent >= 0, "an integer has no negative power");
     return pow(self, exponent);
   selects_code: [exponent]
+  autocast: wide
   derivative:
     self: where(exponent == 0, 0, grad * (exponent * pow(self, exponent - 1)))
   domain: {self: [0.5, 3]}
@@ -153,6 +155,7 @@
 - op: reciprocal(Tensor self) -> Tensor
   map: 1 / self
   promote: floating
+  autocast: wide
   derivative:
     self: -grad * (result * result)
   domain: {self: [0.5, 4]}

@@ -53,6 +53,7 @@
 
 - op: cdist(Tensor x1, Tensor x2, float p=2.0, int? compute_mode=None) -> Tensor
   composite: _cdist_forward(x1, x2, p, compute_mode)
+  autocast: wide
   samples: [{x1: [3, 4], x2: [2, 4]}]
 
 # The place of two rows in the list of all pairs. That of a row with itself is after the last.
@@ -80,4 +81,5 @@
 
 - op: pdist(Tensor self, float p=2.0) -> Tensor
   composite: _pdist_forward(self, p)
+  autocast: wide
   samples: [{self: [4, 3], p: 1.0}]

@@ -7,10 +7,12 @@
 
 - op: mse_loss(Tensor self, Tensor target, int reduction=1) -> Tensor
   composite: reduce_loss(_squared_error(self, target), reduction)
+  autocast: wide
   samples: &pairs [{self: [2, 3], target: [2, 3]}, {self: [2, 3], target: [3], reduction: 0}, {self: [4], target: [4], reduction: 2}]
 
 - op: l1_loss(Tensor self, Tensor target, int reduction=1) -> Tensor
   composite: reduce_loss((self - target).abs(), reduction)
+  autocast: wide
   samples: *pairs
 
 # Logarithms stop at -100, so that a certain and wrong answer costs a finite amount.
@@ -27,6 +29,7 @@
 
 - op: binary_cross_entropy(Tensor self, Tensor target, Tensor? weight=None, int reduction=1) -> Tensor
   composite: compose_binary_cross_entropy
+  autocast: wide
   domain: {self: [0.1, 0.9], target: [0.1, 0.9], weight: [0.5, 2]}
   samples: [{self: [2, 3], target: [2, 3]}, {self: [2, 3], target: [2, 3], weight: [3], reduction: 0}]
 
@@ -43,11 +46,13 @@
 
 - op: binary_cross_entropy_with_logits(Tensor self, Tensor target, Tensor? weight=None, Tensor? pos_weight=None, int reduction=1) -> Tensor
   composite: compose_binary_cross_entropy_with_logits
+  autocast: wide
   domain: {target: [0, 1], weight: [0.5, 2], pos_weight: [0.5, 2]}
   samples: [{self: [2, 3], target: [2, 3]}, {self: [2, 3], target: [2, 3], weight: [3], pos_weight: [3], reduction: 0}]
 
 - op: nll_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=1, int ignore_index=-100) -> Tensor
   composite: compose_nll_loss
+  autocast: wide
   domain: {weight: [0.5, 2]}
   samples:
     - {self: [4, 3], target: {shape: [4], below: 3}}
@@ -56,6 +61,7 @@
 
 - op: cross_entropy_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=1, int ignore_index=-100, float label_smoothing=0.0) -> Tensor
   composite: compose_cross_entropy_loss
+  autocast: wide
   domain: {weight: [0.5, 2], target: [0, 1]}
   samples:
     - {self: [2, 3, 4], target: {shape: [2, 4], below: 3}}

@@ -1,6 +1,7 @@
 - op: mm(Tensor self, Tensor mat2) -> Tensor
   lower: lower_product(lowering, self, mat2, 2)
   composite: complex_product(self, mat2)
+  autocast: narrow
   factors: [self, mat2]
   derivative:
     self: grad.mm(mat2.t())
@@ -16,6 +17,7 @@
 - op: bmm(Tensor self, Tensor mat2) -> Tensor
   lower: lower_product(lowering, self, mat2, 3)
   composite: complex_product(self, mat2)
+  autocast: narrow
   factors: [self, mat2]
   derivative: &batched
     self: matmul(grad, mat2.transpose(-1, -2))
@@ -33,6 +35,7 @@
   lower: lower_added_product(lowering, self, mat1, mat2, beta, alpha, 2)
   composite: weighted_sum(self, beta, complex_product(mat1, mat2), alpha)
   selects_code: [beta, alpha]
+  autocast: narrow
   variants: [in_place, out]
   factors: [mat1, mat2]
   terms: [self]
@@ -50,6 +53,7 @@
   lower: lower_added_product(lowering, self, batch1, batch2, beta, alpha, 3)
   composite: weighted_sum(self, beta, complex_product(batch1, batch2), alpha)
   selects_code: [beta, alpha]
+  autocast: narrow
   variants: [in_place, out]
   factors: [batch1, batch2]
   terms: [self]
@@ -62,6 +66,7 @@
 - op: linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor
   lower: lower_linear
   composite: compose_complex_linear
+  autocast: narrow
   factors: [input, weight]
   terms: [bias]
   derivative:
@@ -78,6 +83,7 @@
 
 - op: matmul(Tensor self, Tensor other) -> Tensor
   composite: compose_matmul
+  autocast: narrow
   variants: [out]
   samples:
     - {self: [3], other: [3]}
@@ -90,6 +96,7 @@
   composite: |
     check(self.dim() == 2 && vec.dim() == 1, "takes a matrix and a vector, not {} and {}", self.sizes(), vec.sizes());
     return matmul(self, vec);
+  autocast: narrow
   variants: [out]
   samples: [{self: [2, 3], vec: [3]}]
 
@@ -97,11 +104,13 @@
   composite: |
     check(self.dim() == 1 && tensor.dim() == 1, "takes two vectors, not {} and {}", self.sizes(), tensor.sizes());
     return matmul(self, tensor);
+  autocast: wide
   variants: [out]
   samples: [{self: [3], tensor: [3]}]
 
 - op: vdot(Tensor self, Tensor other) -> Tensor
   composite: dot(self.conj(), other)
+  autocast: wide
   variants: [out]
   samples: [{self: [3], other: [3]}]
 
@@ -118,6 +127,7 @@
   composite: |
     check_same_dtype(self, mat);
     return weighted_sum(self, beta, mv(mat, vec), alpha);
+  autocast: narrow
   variants: [in_place, out]
   samples: [{self: [2], mat: [2, 3], vec: [3], beta: 2, alpha: 3}, {self: [], mat: [2, 0], vec: [0]}]
 
@@ -126,6 +136,7 @@
     check(batch1.dim() == 3 && batch2.dim() == 3 && batch1.size(0) == batch2.size(0) && batch1.size(2) == batch2.size(1),
           "takes two matching batches of matrices, not the shapes {} and {}", batch1.sizes(), batch2.sizes());
     return addmm(self, batch1.transpose(0, 1).flatten(1), batch2.flatten(0, 1), beta, alpha);
+  autocast: narrow
   variants: [in_place, out]
   samples: [{self: [3, 2], batch1: [2, 3, 4], batch2: [2, 4, 2], beta: 2, alpha: 3}]
 
@@ -138,6 +149,7 @@
 
 - op: addr(Tensor self, Tensor vec1, Tensor vec2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
   composite: weighted_sum(self, beta, outer(vec1, vec2), alpha)
+  autocast: narrow
   variants: [in_place, out]
   samples: [{self: [3, 2], vec1: [3], vec2: [2], beta: 2, alpha: 3}]
 
@@ -158,10 +170,12 @@
 
 - op: dist(Tensor self, Tensor other, Scalar p=2) -> Tensor
   composite: linalg_vector_norm(self - other, p)
+  autocast: wide
   samples: [{self: [2, 3], other: [3]}, {self: [4], other: [4], p: 3}]
 
 - op: einsum(str equation, Tensor[] tensors, *, int[]? path=None) -> Tensor
   composite: compose_einsum
+  autocast: narrow
   samples:
     - {equation: 'bij,bkj->ikb', tensors: [[2, 3, 4], [1, 2, 4]]}
     - {equation: 'i...i,...j,jk', tensors: [[3, 2, 3], [4], [4, 2]], path: [1, 2, 0, 1]}
@@ -181,6 +195,7 @@
 
 - op: scaled_dot_product_attention(Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None, float dropout_p=0.0, bool is_causal=False, *, float? scale=None, bool enable_gqa=False) -> Tensor
   composite: compose_scaled_dot_product_attention
+  autocast: narrow
   samples:
     - {query: [2, 3, 4], key: [2, 5, 4], value: [2, 5, 2], is_causal: true}
     - {query: [2, 2, 3, 4], key: [2, 1, 5, 4], value: [2, 1, 5, 2], attn_mask: {shape: [3, 5], dtype: bool}, scale: 0.4}

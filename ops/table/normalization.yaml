@@ -48,11 +48,13 @@
 
 - op: layer_norm(Tensor input, int[] normalized_shape, Tensor? weight=None, Tensor? bias=None, float eps=1e-05, bool cudnn_enable=True) -> Tensor
   composite: std::get<0>(normalize_layer(input, normalized_shape, weight, bias, eps))
+  autocast: wide
   samples: [{input: [2, 3, 4], normalized_shape: [3, 4], weight: [3, 4], bias: [3, 4]}]
   bench: {input: [2048, 512], normalized_shape: [512], weight: [512], bias: [512]}
 
 - op: native_layer_norm(Tensor input, int[] normalized_shape, Tensor? weight, Tensor? bias, float eps) -> (Tensor, Tensor, Tensor)
   composite: compose_native_layer_norm
+  autocast: wide
   samples: [{input: [2, 3, 4], normalized_shape: [3, 4], weight: [3, 4], bias: null, eps: 0.001}]
 
 # ATen's convention: the statistics follow `input` in the first derivative, and are constants after.
@@ -80,11 +82,13 @@
 
 - op: group_norm(Tensor input, int num_groups, Tensor? weight=None, Tensor? bias=None, float eps=1e-05, bool cudnn_enabled=True) -> Tensor
   composite: std::get<0>(normalize_groups(input, num_groups, weight, bias, eps))
+  autocast: wide
   samples: [{input: [2, 4, 3, 2], num_groups: 2, weight: [4]}]
   bench: {input: [16, 64, 32, 32], num_groups: 8, weight: [64], bias: [64]}
 
 - op: native_group_norm(Tensor input, Tensor? weight, Tensor? bias, int N, int C, int HxW, int group, float eps) -> (Tensor, Tensor, Tensor)
   composite: compose_native_group_norm
+  autocast: wide
   samples: [{input: [2, 4, 5], weight: [4], bias: [4], N: 2, C: 4, HxW: 5, group: 2, eps: 0.001}]
 
 - op: native_group_norm_backward(Tensor grad_out, Tensor input, Tensor mean, Tensor rstd, Tensor? weight, int N, int C, int HxW, int group, bool[3] output_mask) -> (Tensor, Tensor, Tensor)
@@ -94,6 +98,7 @@
 
 - op: rms_norm(Tensor input, int[] normalized_shape, Tensor? weight=None, float? eps=None) -> Tensor
   composite: compose_rms_norm
+  autocast: wide
   samples: [{input: [2, 3, 4], normalized_shape: [3, 4], weight: [3, 4]}, {input: [2, 35], normalized_shape: [35], eps: 0.1}]
   bench: {input: [2048, 512], normalized_shape: [512], weight: [512]}
 

@@ -2,6 +2,7 @@
   reduce: loop.sum(self)
   promote: accumulate
   out_overload: IntList_out
+  autocast: wide
   terms: [self]
   derivative:
     self: spread(grad, self.sizes(), dim, keepdim)
@@ -17,6 +18,7 @@
 - op: sum(Tensor self, *, ScalarType? dtype=None) -> Tensor
   reduce: loop.sum(self)
   promote: accumulate
+  autocast: wide
   terms: [self]
   derivative:
     self: grad.expand(self.sizes())
@@ -49,6 +51,7 @@
   reduce: loop.product(self)
   promote: accumulate
   out_overload: int_out
+  autocast: wide
   derivative:
     self: product_gradient(grad, self, dim, keepdim, backward.is_recorded())
   samples: &over_one_dim
@@ -59,6 +62,7 @@
 - op: prod(Tensor self, *, ScalarType? dtype=None) -> Tensor
   reduce: loop.product(self)
   promote: accumulate
+  autocast: wide
   derivative:
     self: product_gradient(grad, self, {}, false, backward.is_recorded())
   samples: [{self: [2, 3]}, {self: [0]}]
@@ -225,8 +229,14 @@
 
 - op: logsumexp(Tensor self, int[] dim, bool keepdim=False) -> Tensor
   composite: compose_logsumexp
+  autocast: wide
   variants: [out]
   samples: *over_dims
+
+- op: _log_of_sum(Tensor self, int[] dim, bool keepdim) -> Tensor
+  composite: compose_log_of_sum
+  derivative:
+    self: spread(grad, self.sizes(), dim, keepdim) * (self - spread(result, self.sizes(), dim, keepdim)).exp()
 
 - op: linalg_vector_norm(Tensor self, Scalar ord=2, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
   composite: |
@@ -234,6 +244,7 @@
     const DType wanted = dtype.value_or(self.dtype());
     check<TypeError>(promote_types(self.dtype(), wanted) == wanted && is_complex(wanted) == self.is_complex(), "{} cannot stand for {}", wanted, self.dtype());
     return _vector_norm(self.to(wanted), ord.to<double>(), dim, keepdim);
+  autocast: wide
   variants: [out]
   samples:
     - {self: [3, 37], dim: [1]}
@@ -264,6 +275,7 @@
 
 - op: cumsum(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor
   composite: _cumsum(self.to(accumulation_dtype(self, dtype)), dim)
+  autocast: wide
   variants: [in_place, out]
   samples: [{self: [3, 4, 2], dim: 1}, {self: [2, 70], dim: -1}, {self: [], dim: 0}, {self: [0, 2], dim: 0}]
   bench: {self: [1024, 1024], dim: 1}
@@ -276,6 +288,7 @@
 
 - op: cumprod(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor
   composite: _cumprod(self.to(accumulation_dtype(self, dtype)), dim)
+  autocast: wide
   variants: [in_place, out]
   samples: [{self: [2, 5, 2], dim: 1}, {self: [], dim: 0}, {self: [0], dim: 0}]
 

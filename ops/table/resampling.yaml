@@ -97,6 +97,7 @@
 
 - op: grid_sampler_2d(Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners) -> Tensor
   composite: sample_grid(2, input, grid, interpolation_mode, padding_mode, align_corners)
+  autocast: wide
   domain: {grid: [-1.4, 1.4]}
   samples:
     - {input: [2, 9, 3, 4], grid: [2, 3, 2, 2], interpolation_mode: 0, padding_mode: 0, align_corners: false}
@@ -106,4 +107,5 @@
 
 - op: grid_sampler_3d(Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners) -> Tensor
   composite: sample_grid(3, input, grid, interpolation_mode, padding_mode, align_corners)
+  autocast: wide
   samples: [{input: [1, 2, 3, 2, 3], grid: [1, 2, 2, 2, 3], interpolation_mode: 0, padding_mode: 2, align_corners: true}]

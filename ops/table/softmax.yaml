@@ -29,9 +29,11 @@
 
 - op: softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor
   composite: _softmax(self.to(dtype.value_or(self.dtype())), dim, false)
+  autocast: wide
   samples: [{self: [3, 4], dim: 0}]
   bench: {self: [1024, 1024], dim: 1}
 
 - op: log_softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor
   composite: _log_softmax(self.to(dtype.value_or(self.dtype())), dim, false)
+  autocast: wide
   samples: [{self: [3, 4], dim: 1}]

@@ -8,6 +8,7 @@
 - op: rsqrt(Tensor self) -> Tensor
   map: 1 / sqrt(self)
   promote: floating
+  autocast: wide
   derivative:
     self: -0.5 * grad * pow(result, 3)
   domain: {self: [0.2, 9]}
@@ -15,18 +16,21 @@
 - op: exp(Tensor self) -> Tensor
   map: exp(self)
   promote: floating
+  autocast: wide
   derivative:
     self: grad * result
 
 - op: expm1(Tensor self) -> Tensor
   map: expm1(self)
   promote: floating
+  autocast: wide
   derivative:
     self: grad * (result + 1)
 
 - op: log(Tensor self) -> Tensor
   map: log(self)
   promote: floating
+  autocast: wide
   derivative:
     self: grad / self
   domain: {self: [0.2, 9]}
@@ -34,6 +38,7 @@
 - op: log1p(Tensor self) -> Tensor
   map: log1p(self)
   promote: floating
+  autocast: wide
   derivative:
     self: grad / (self + 1)
   domain: {self: [-0.8, 9]}
@@ -44,6 +49,7 @@
     if (self.is_complex()) return logarithm;
     return where(has_no_fraction_bits(self), round(logarithm), logarithm);
   promote: floating
+  autocast: wide
   derivative:
     self: grad / (self * kLn2)
   domain: {self: [0.2, 9]}
@@ -51,6 +57,7 @@
 - op: log10(Tensor self) -> Tensor
   map: log(self) / kLn10
   promote: floating
+  autocast: wide
   derivative:
     self: grad / (self * kLn10)
   domain: {self: [0.2, 9]}
@@ -72,6 +79,7 @@
     if (self.is_complex()) return divided_by_i(tanh(times_i(self)));
     return sin(self) / cos(self);
   promote: floating
+  autocast: wide
   derivative:
     self: grad * (1 + result * result)
   domain: {self: [-1.3, 1.3]}
@@ -81,6 +89,7 @@
     if (self.is_complex()) return complex_asin(self);
     return atan2(self, sqrt((1 - self) * (1 + self)));
   promote: floating
+  autocast: wide
   derivative:
     self: grad / sqrt((1 - self) * (1 + self))
   domain: {self: [-0.9, 0.9]}
@@ -90,6 +99,7 @@
     if (self.is_complex()) return complex_acos(self);
     return atan2(sqrt((1 - self) * (1 + self)), self);
   promote: floating
+  autocast: wide
   derivative:
     self: -grad / sqrt((1 - self) * (1 + self))
   domain: {self: [-0.9, 0.9]}
@@ -121,12 +131,14 @@
 - op: sinh(Tensor self) -> Tensor
   map: sinh(self)
   promote: floating
+  autocast: wide
   derivative:
     self: grad * cosh(self)
 
 - op: cosh(Tensor self) -> Tensor
   map: cosh(self)
   promote: floating
+  autocast: wide
   derivative:
     self: grad * sinh(self)
 

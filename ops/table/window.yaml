@@ -32,6 +32,7 @@
 
 - op: convolution(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, bool transposed, int[] output_padding, int groups) -> Tensor
   composite: compose_convolution
+  autocast: narrow
   samples:
     - {input: [2, 4, 3, 4], weight: [4, 3, 2, 3], bias: [6], stride: [2], padding: [0, 1], dilation: [1], transposed: true, output_padding: [1, 0], groups: 2}
     - {input: [1, 2, 3], weight: [2, 1, 2], bias: null, stride: [1], padding: [0], dilation: [3], transposed: true, output_padding: [2], groups: 1}
@@ -44,15 +45,18 @@
 
 - op: conv1d(Tensor input, Tensor weight, Tensor? bias=None, int[] stride=1, int[] padding=0, int[] dilation=1, int groups=1) -> Tensor
   composite: convolve(1, input, weight, bias, stride, padding, dilation, groups)
+  autocast: narrow
   samples: [{input: [2, 3, 8], weight: [4, 3, 3], bias: [4], stride: [2], padding: [2]}]
 
 - op: conv2d(Tensor input, Tensor weight, Tensor? bias=None, int[] stride=1, int[] padding=0, int[] dilation=1, int groups=1) -> Tensor
   composite: convolve(2, input, weight, bias, stride, padding, dilation, groups)
+  autocast: narrow
   samples: [{input: [3, 5, 4], weight: [3, 1, 2, 2], groups: 3}]
   bench: {input: [16, 32, 28, 28], weight: [64, 32, 3, 3], padding: [1]}
 
 - op: conv3d(Tensor input, Tensor weight, Tensor? bias=None, int[] stride=1, int[] padding=0, int[] dilation=1, int groups=1) -> Tensor
   composite: convolve(3, input, weight, bias, stride, padding, dilation, groups)
+  autocast: narrow
   samples: [{input: [1, 2, 3, 4, 3], weight: [2, 2, 2, 2, 1], padding: [1, 0, 0]}]
 
 - op: im2col(Tensor self, int[2] kernel_size, int[2] dilation, int[2] padding, int[2] stride) -> Tensor

@@ -4,6 +4,7 @@ from keyrail import autograd as autograd
 from keyrail import func as func
 from keyrail import ops as ops
 from keyrail import optim as optim
+from keyrail._autocast import autocast as autocast
 from keyrail._capture import capture as capture
 from keyrail._native import Device as Device
 from keyrail._native import DType as DType

@@ -36,6 +36,7 @@ void distances_after(const PairsJob& job, int64_t row);
 void pull_on(const PairsJob& job, int64_t row, float* weights, float* output);
 void attend(const AttentionJob& job, int64_t first_query);
 void attention_gradient(const AttentionJob& job);
+void transform_lines(const FourierJob& job, const void* input, void* output);
 extern const WinogradTransforms kWinograd;
 
 }  // namespace keyrail::cpu::KEYRAIL_ISA

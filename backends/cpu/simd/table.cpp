@@ -39,6 +39,7 @@ extern constinit const Isa kIsa{
     .pull_on = pull_on,
     .attend = attend,
     .attention_gradient = attention_gradient,
+    .transform_lines = transform_lines,
     .winograd = &kWinograd,
 };
 

@@ -18,6 +18,7 @@
 #include <keyrail/nn/layers.hpp>
 #include <keyrail/nn/losses.hpp>
 #include <keyrail/nn/stateless.hpp>
+#include <keyrail/ops/autocast.hpp>
 #include <keyrail/ops/ops.hpp>
 #include <keyrail/optim/optimizers.hpp>
 #include <keyrail/plugins/plugins.hpp>

@@ -12,8 +12,8 @@ enum class Key : std::uint8_t {
   kCapture = 56,
   kBatch = 57,
   kAutograd = 58,
-  kAutocast = 60,
-  kTransform = 61,
+  kTransform = 60,
+  kAutocast = 61,
   kMode = 63,
 };
 inline constexpr int kKeyCount = 64;

@@ -1,6 +1,7 @@
 // What the formulas of the operator table may use beside operators.
 #pragma once
 
+#include <keyrail/core/dtype.hpp>
 #include <limits>
 #include <numbers>
 #include <string_view>
@@ -17,6 +18,12 @@ inline constexpr double kLn10 = std::numbers::ln10;
 /// In its "tanh" form GELU is x * sigmoid(x * (kGeluLinear + kGeluCubic * x * x)).
 inline constexpr double kGeluLinear = 4 * kInverseRoot2Pi;
 inline constexpr double kGeluCubic = kGeluLinear * 0.044715;
+
+/// The distance from 1 to the next number that arithmetic on `dtype` can give.
+constexpr double epsilon_of(DType dtype) {
+  return real_dtype(dtype) == float64 ? std::numeric_limits<double>::epsilon()
+                                      : std::numeric_limits<float>::epsilon();
+}
 
 /// Throws unless `approximate` is "tanh" or "none".
 bool is_tanh_form(std::string_view approximate);
