@@ -26,7 +26,8 @@ int main(int argc, char** argv) try {
   steps.add_option("workloads", workloads, "All unless given")->check(is_workload);
   steps.add_flag("--autocast", autocasts, "Run products and convolutions in bfloat16");
   steps.callback([&] {
-    const keyrail::AutocastGuard precision(autocasts ? std::optional(keyrail::bfloat16) : std::nullopt);
+    const keyrail::AutocastGuard precision(autocasts ? std::optional(keyrail::bfloat16)
+                                                     : std::nullopt);
     bench::time_steps(workloads, captures, json);
   });
 

@@ -193,9 +193,8 @@ void make_real(Primitive& primitive) {
 }
 
 bool has_empty_tensor(const Lowering& lowering) {
-  return std::ranges::any_of(lowering.args(), [](const Arg& arg) {
-    return arg.is_tensor() && arg.tensor().numel() == 0;
-  });
+  return std::ranges::any_of(
+      lowering.args(), [](const Arg& arg) { return arg.is_tensor() && arg.tensor().numel() == 0; });
 }
 
 Kind choose_kernel(Lowering& lowering, Route& route) {

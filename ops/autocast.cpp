@@ -24,7 +24,8 @@ void run_in(DType dtype, const Call& call) {
     if (arg.tensors().empty()) continue;
     const Tensor* first = converted.end();
     for (const TensorHandle& tensor : arg.tensors())
-      converted.push_back(is_converted(tensor, dtype) ? as_tensor(tensor).to(dtype) : as_tensor(tensor));
+      converted.push_back(is_converted(tensor, dtype) ? as_tensor(tensor).to(dtype)
+                                                      : as_tensor(tensor));
     arg = arg.is_tensor() ? Arg(*first) : Arg(TensorList(first, arg.tensors().size()));
   }
   Call{call.op, args, call.results, call.keys}.redispatch();

@@ -5,7 +5,9 @@
 namespace keyrail::autograd {
 namespace {
 
-Tensor plus(const Tensor& total, const Tensor& term) { return total.defined() ? total + term : term; }
+Tensor plus(const Tensor& total, const Tensor& term) {
+  return total.defined() ? total + term : term;
+}
 
 /// The Hermitian matrix with this lower triangle.
 Tensor mirrored(const Tensor& x) {
@@ -18,7 +20,8 @@ Tensor skew(const Tensor& x) { return x - x.adjoint(); }
 /// x[i, j] / (values[j] - values[i]) off the diagonal, and 0 on it.
 Tensor over_gaps(const Tensor& x, const Tensor& values) {
   const Tensor is_diagonal = eye(values.size(-1), bool_, values.device());
-  return where(is_diagonal, 0, x / where(is_diagonal, 1, values.unsqueeze(-2) - values.unsqueeze(-1)));
+  return where(is_diagonal, 0,
+               x / where(is_diagonal, 1, values.unsqueeze(-2) - values.unsqueeze(-1)));
 }
 
 /// x times the inverse of the adjoint of a triangular matrix.
@@ -72,7 +75,8 @@ Tensor qr_gradient(Tensor q_grad, Tensor r_grad, const Tensor& q, const Tensor& 
   if (r.size(-1) > rank)
     q_grad = q_grad + matmul(q, matmul(r.slice(-1, rank), r_grad.slice(-1, rank).adjoint()));
   const Tensor square = r.narrow(-1, 0, rank);
-  const Tensor middle = matmul(square, r_grad.narrow(-1, 0, rank).adjoint()) - matmul(q_grad.adjoint(), q);
+  const Tensor middle =
+      matmul(square, r_grad.narrow(-1, 0, rank).adjoint()) - matmul(q_grad.adjoint(), q);
   const Tensor first = over_adjoint_upper(q_grad + matmul(q, mirrored(middle)), square);
   return r.size(-1) > rank ? cat({first, rest}, -1) : first;
 }
@@ -93,7 +97,8 @@ Tensor eig_gradient(const Tensor& values_grad, const Tensor& vectors_grad, const
   if (vectors_grad.defined()) {
     const Tensor pulled = matmul(adjoint, vectors_grad);
     // The vectors keep their length.
-    const Tensor turning = pulled - matmul(adjoint, vectors) * diagonal_of(pulled).real().unsqueeze(-2);
+    const Tensor turning =
+        pulled - matmul(adjoint, vectors) * diagonal_of(pulled).real().unsqueeze(-2);
     right = plus(right, matmul(over_gaps(turning, values.conj()), adjoint));
   }
   return std::get<0>(_solve(adjoint, right, false));

@@ -43,9 +43,10 @@ Tensor factor_gradient(const Tensor& grad, const Tensor& factor, bool upper) {
   return upper ? matmul(triangle, hermitian) : matmul(hermitian, triangle);
 }
 
-Pair cholesky_solve_gradients(const Tensor& grad, const Tensor& factor, const Tensor& solution, bool upper,
-                              bool wants_second) {
-  const auto [of_matrix, of_sides] = solve_gradients(cholesky_solve(grad, factor, upper), solution, wants_second);
+Pair cholesky_solve_gradients(const Tensor& grad, const Tensor& factor, const Tensor& solution,
+                              bool upper, bool wants_second) {
+  const auto [of_matrix, of_sides] =
+      solve_gradients(cholesky_solve(grad, factor, upper), solution, wants_second);
   return {of_sides, wants_second ? factor_gradient(of_matrix, factor, upper) : Tensor()};
 }
 
@@ -53,12 +54,14 @@ Pair cholesky_solve_gradients(const Tensor& grad, const Tensor& factor, const Te
 // decomposition for singular matrices. Each gets a harmless stand-in for the other's share.
 Tensor cofactors(const Tensor& matrices) {
   const Tensor is_singular = per_matrix(linalg_det(matrices.detach()) == 0);
-  const Tensor stand_in = diag_embed(arange(1, matrices.size(-1) + 1, 1, real_dtype(matrices.dtype()), matrices.device()));
+  const Tensor stand_in = diag_embed(
+      arange(1, matrices.size(-1) + 1, 1, real_dtype(matrices.dtype()), matrices.device()));
   const Tensor regular = where(is_singular, stand_in, matrices);
   const Tensor by_inverse = per_matrix(linalg_det(regular).conj()) * linalg_inv(regular).adjoint();
 
   const auto [u, values, vh] = linalg_svd(where(is_singular, matrices, stand_in), false);
-  const Tensor others = product_gradient(values.new_zeros(values.sizes().drop_last(1)) + 1, values, {-1}, false, true);
+  const Tensor others = product_gradient(values.new_zeros(values.sizes().drop_last(1)) + 1, values,
+                                         {-1}, false, true);
   const Tensor phase = std::get<0>(linalg_slogdet(matmul(u, vh))).conj();
   return where(is_singular, per_matrix(phase) * matmul(u * others.unsqueeze(-2), vh), by_inverse);
 }
@@ -78,7 +81,8 @@ Tensor cofactors(const Tensor& packed, const Tensor& pivots) {
 Tensor slogdet_gradient(const Tensor& sign_grad, const Tensor& logarithm_grad, const Tensor& sign,
                         const Tensor& adjoint_inverse) {
   Tensor weight = logarithm_grad.defined() ? logarithm_grad : zeros_like(sign.real());
-  if (sign.is_complex() && sign_grad.defined()) weight = complex(weight, (sign_grad * sign.conj()).imag());
+  if (sign.is_complex() && sign_grad.defined())
+    weight = complex(weight, (sign_grad * sign.conj()).imag());
   return per_matrix(weight) * adjoint_inverse;
 }
 
@@ -90,7 +94,8 @@ Tensor pinv_gradient(const Tensor& grad, const Tensor& matrices, const Tensor& i
   const Tensor pulled = matmul(inverse, grad.adjoint());
   const Tensor off_range = grad.adjoint() - matmul(matrices, pulled);
   const Tensor off_rows = pulled - matmul(pulled, matmul(inverse, matrices));
-  return matmul(off_range, matmul(inverse, mirrored)) + matmul(mirrored, off_rows - pulled.adjoint());
+  return matmul(off_range, matmul(inverse, mirrored)) +
+         matmul(mirrored, off_rows - pulled.adjoint());
 }
 
 // The exponential of [[A, G], [0, A]] has the derivative along G in its corner. G is scaled down

@@ -8,6 +8,7 @@ interpreter that has both modules.
 
 import argparse
 import fnmatch
+import importlib
 import itertools
 import os
 import statistics
@@ -17,6 +18,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import torch  # first, since it may need a newer C++ library than the system's
@@ -24,7 +26,13 @@ import torch  # first, since it may need a newer C++ library than the system's
 # isort: split
 import keyrail
 from compare import PEER_ENVIRONMENT
-from operator_cases import CASES, Inputs
+from operator_cases import Inputs
+
+CASES = {
+    name: case
+    for file in sorted(Path(__file__).parent.glob("*_cases.py"))
+    for name, case in importlib.import_module(file.stem).CASES.items()
+}
 
 ROUND_SECONDS = 0.002
 # Below this a call does no work that grows with its input, as with a view.
@@ -75,7 +83,14 @@ def to_keyrail(value: Any) -> Any:
 def in_torch(name: str, args: list[Any], kwargs: dict[str, Any]) -> Job:
     """Through the function that users call if it takes the arguments: torch.ops is slower."""
     base, _, overload = name.partition(".")
-    for module in (torch, torch._C._nn, torch.Tensor):
+    for module in (
+        torch,
+        torch._C._nn,
+        torch._C._linalg,
+        torch._C._fft,
+        torch._C._special,
+        torch.Tensor,
+    ):
         try:
             job = partial(getattr(module, base), *args, **kwargs)
             job()

@@ -57,7 +57,7 @@ Tensor look_up(const Tensor& weight, const Tensor& indices) {
 Tensor compose_embedding_backward(const Tensor& grad_output, const Tensor& indices,
                                   int64_t num_weights, int64_t padding_idx,
                                   bool scale_grad_by_freq) {
-  check_floating(grad_output);
+  check_inexact(grad_output);
   const Tensor rows = indices.flatten();
   const Tensor grads =
       widen(grad_output).reshape({rows.numel(), grad_output.size(-1)}).contiguous();

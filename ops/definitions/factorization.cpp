@@ -22,7 +22,8 @@ void check_reflectors(const TensorHandle& vectors, const TensorHandle& tau) {
 }
 
 /// Multiplies `target` from the left by the reflectors' product, or by its adjoint. A block of
-/// reflectors is I - V (I + tau triu(V* V, 1))^-1 tau V*, so nearly all the work is matrix products.
+/// reflectors is I - V (I + tau triu(V* V, 1))^-1 tau V*, so nearly all the work is matrix
+/// products.
 Tensor reflect(const Tensor& vectors, const Tensor& tau, Tensor target, bool is_adjoint) {
   constexpr int64_t kBlock = 128;
   const int64_t count = tau.size(-1);
@@ -35,8 +36,8 @@ Tensor reflect(const Tensor& vectors, const Tensor& tau, Tensor target, bool is_
     const Tensor factors = tau.slice(-1, first, end).unsqueeze(-1);
     const Tensor weighted = (is_adjoint ? factors.conj() : factors) * v.adjoint();
     const Tensor moved = target.slice(-2, first);
-    const Tensor amounts =
-        linalg_solve_triangular(matmul(weighted, v), matmul(weighted, moved), !is_adjoint, true, true);
+    const Tensor amounts = linalg_solve_triangular(matmul(weighted, v), matmul(weighted, moved),
+                                                   !is_adjoint, true, true);
     const Tensor reflected = moved - matmul(v, amounts);
     target = first == 0 ? reflected : cat({target.slice(-2, 0, first), reflected}, -2);
   }
@@ -46,8 +47,8 @@ Tensor reflect(const Tensor& vectors, const Tensor& tau, Tensor target, bool is_
 }  // namespace
 
 void check_matrices(const TensorHandle& matrices) {
-  check<TypeError>(matrices.dtype() >= float32,
-                   "takes float32, float64 and complex dtypes, not {}", matrices.dtype());
+  check<TypeError>(matrices.dtype() >= float32, "takes float32, float64 and complex dtypes, not {}",
+                   matrices.dtype());
   check(matrices.dim() >= 2, "takes matrices, not the shape {}", matrices.sizes());
 }
 
@@ -77,12 +78,14 @@ void add_matrices(Lowering& lowering, IntList batch, int64_t rows, int64_t colum
 
 void shape_of_square(Lowering& lowering, const Place& matrices) {
   check_square(matrices);
-  add_matrices(lowering, batch_of(matrices), matrices.size(-1), matrices.size(-1), matrices.dtype());
+  add_matrices(lowering, batch_of(matrices), matrices.size(-1), matrices.size(-1),
+               matrices.dtype());
 }
 
 void shape_of_lu(Lowering& lowering, const Place& matrices) {
   check_matrices(matrices);
-  add_matrices(lowering, batch_of(matrices), matrices.size(-2), matrices.size(-1), matrices.dtype());
+  add_matrices(lowering, batch_of(matrices), matrices.size(-2), matrices.size(-1),
+               matrices.dtype());
   add_diagonals(lowering, matrices, int32);
 }
 
@@ -149,8 +152,9 @@ Pair compose_qr(const Tensor& A, std::string_view mode) {
   const Tensor triangle = packed.narrow(-2, 0, rank).triu();
   if (mode == "r") return {A.new_zeros({0}), triangle};
   const int64_t missing = rank - A.size(-1);
-  return {_orgqr(missing > 0 ? constant_pad_nd(packed, {0, missing}) : packed.narrow(-1, 0, rank), tau),
-          triangle};
+  return {
+      _orgqr(missing > 0 ? constant_pad_nd(packed, {0, missing}) : packed.narrow(-1, 0, rank), tau),
+      triangle};
 }
 
 void shape_of_eigh(Lowering& lowering, const Place& matrices, std::string_view triangle,
@@ -188,7 +192,8 @@ void shape_of_svd(Lowering& lowering, const Place& A, bool full_matrices,
 Triple compose_empty_svd(const Tensor& matrices, bool full_matrices) {
   const auto basis = [&](int64_t dim) {
     const int64_t size = matrices.size(dim);
-    return identities_like(matrices.new_zeros(join(batch_of(matrices), {size, full_matrices ? size : 0})))
+    return identities_like(
+               matrices.new_zeros(join(batch_of(matrices), {size, full_matrices ? size : 0})))
         .contiguous();
   };
   return {basis(-2), matrices.new_zeros(join(batch_of(matrices), 0), real_dtype(matrices.dtype())),

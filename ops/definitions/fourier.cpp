@@ -54,7 +54,8 @@ void shape_of_complex_transform(Lowering& lowering, const Place& self, IntList d
 void shape_of_real_transform(Lowering& lowering, const Place& self, IntList dim,
                              int64_t normalization) {
   check_transform(self, dim, normalization, false);
-  add_spectrum(lowering, self, dim.back(), self.size(dim.back()) / 2 + 1, complex_dtype(self.dtype()));
+  add_spectrum(lowering, self, dim.back(), self.size(dim.back()) / 2 + 1,
+               complex_dtype(self.dtype()));
 }
 
 void shape_of_inverse_real_transform(Lowering& lowering, const Place& self, IntList dim,
@@ -70,8 +71,9 @@ Tensor fourier_transform(Transform transform, const Tensor& input, IntList lengt
   const int64_t normalization =
       normalization_for(norm.value_or("backward"),
                         transform == Transform::kForward || transform == Transform::kFromReal);
-  const Dims along = dims.empty() ? last_dims(lengths.empty() ? input.dim() : std::ssize(lengths), input.dim())
-                                  : Dims(dims);
+  const Dims along =
+      dims.empty() ? last_dims(lengths.empty() ? input.dim() : std::ssize(lengths), input.dim())
+                   : Dims(dims);
   check(lengths.empty() || lengths.size() == along.size(), "there are {} lengths for {} dimensions",
         lengths.size(), along.size());
   dim_mask(along, input.dim());
@@ -88,7 +90,8 @@ Tensor fourier_transform(Transform transform, const Tensor& input, IntList lengt
   if (transform == Transform::kFromReal) return _fft_real(x, along, normalization);
   x = x.to(complex_dtype(x.dtype()));
   if (transform == Transform::kToReal) return _fft_c2r(x, along, normalization, points);
-  return along.empty() ? x.clone() : _fft_c2c(x, along, normalization, transform == Transform::kForward);
+  return along.empty() ? x.clone()
+                       : _fft_c2c(x, along, normalization, transform == Transform::kForward);
 }
 
 Tensor shift_spectrum(const Tensor& spectrum, IntList dims, bool is_inverse) {

@@ -20,7 +20,8 @@ Dims check_system(const TensorHandle& matrices, const TensorHandle& sides, bool 
 }
 
 Tensor over_batch(const Tensor& matrices, IntList batch) {
-  return batch_of(matrices) == batch ? matrices : matrices.expand(join(batch, matrices.sizes().last(2)));
+  return batch_of(matrices) == batch ? matrices
+                                     : matrices.expand(join(batch, matrices.sizes().last(2)));
 }
 
 bool is_batch_of_vectors(const Tensor& sides, const Tensor& matrices) {
@@ -28,7 +29,8 @@ bool is_batch_of_vectors(const Tensor& sides, const Tensor& matrices) {
 }
 
 double default_tolerance(const Tensor& matrices) {
-  return epsilon_of(matrices.dtype()) * static_cast<double>(std::max(matrices.size(-2), matrices.size(-1)));
+  return epsilon_of(matrices.dtype()) *
+         static_cast<double>(std::max(matrices.size(-2), matrices.size(-1)));
 }
 
 /// Which of the singular values, or of the eigenvalues' sizes, count as other than zero.
@@ -62,7 +64,8 @@ Tensor compose_solve_triangular(const Tensor& self, const Tensor& B, bool upper,
   const Tensor matrices = over_batch(self, batch);
   const Tensor sides = over_batch(B, batch);
   if (left) return _solve_triangular(matrices, sides, upper, unitriangular);
-  return transposed(_solve_triangular(transposed(matrices), transposed(sides), !upper, unitriangular));
+  return transposed(
+      _solve_triangular(transposed(matrices), transposed(sides), !upper, unitriangular));
 }
 
 Tensor compose_lu_solve(const Tensor& LU, const Tensor& pivots, const Tensor& B, bool left,
@@ -83,7 +86,8 @@ Tensor compose_lu_solve(const Tensor& LU, const Tensor& pivots, const Tensor& B,
 Tensor compose_solve(const Tensor& A, const Tensor& B, bool left) {
   check_square(A);
   if (is_batch_of_vectors(B, A)) {
-    check(left, "with left=False the right-hand sides must be matrices, not the shape {}", B.sizes());
+    check(left, "with left=False the right-hand sides must be matrices, not the shape {}",
+          B.sizes());
     return std::get<0>(_solve(A, B.unsqueeze(-1), true)).squeeze(-1);
   }
   check_system(A, B, left);
@@ -152,8 +156,9 @@ std::tuple<Tensor, Tensor, Tensor, Tensor> compose_lstsq(const Tensor& self, con
   }
   const bool has_residuals = method != "gelsy" && self.size(-2) > self.size(-1) &&
                              (method == "gels" || (rank == self.size(-1)).all().item<bool>());
-  const Tensor residuals = has_residuals ? (matmul(matrices, solution) - sides).abs().square().sum(-2)
-                                         : nothing(self.dtype());
+  const Tensor residuals = has_residuals
+                               ? (matmul(matrices, solution) - sides).abs().square().sum(-2)
+                               : nothing(self.dtype());
   return {has_vectors ? solution.squeeze(-1) : solution, residuals,
           method == "gels" ? nothing(int64) : rank, values};
 }

@@ -124,5 +124,5 @@ Tensor mask_of_slices(const Tensor& self, int64_t dim, const Tensor& index);
 }  // namespace keyrail
 
 #include "definitions/fourier.hpp"
-#include "definitions/linear_algebra.hpp"
 #include "definitions/layers.hpp"
+#include "definitions/linear_algebra.hpp"

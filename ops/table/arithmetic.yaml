@@ -145,7 +145,7 @@
   accepts: numeric
   holomorphic: false
   derivative:
-    self: grad * sgn(self)
+    self: real(grad) * sgn(self)
 
 - op: sign(Tensor self) -> Tensor
   map: where(self > 0, 1, where(self < 0, -1, 0))

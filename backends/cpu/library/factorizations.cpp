@@ -17,14 +17,17 @@ class Cholesky final : public MatrixKernel {
     T* all = input_.to(output<T>(launch, 0), launch);
     for_each_matrix([&](int64_t i) {
       T* a = all + i * area();
-      int order = KEYRAIL_LAPACKE(T, potrf_work)(LAPACK_COL_MAJOR, is_upper_ ? 'U' : 'L', rows_, a, rows_);
+      int order =
+          KEYRAIL_LAPACKE(T, potrf_work)(LAPACK_COL_MAJOR, is_upper_ ? 'U' : 'L', rows_, a, rows_);
       for (int64_t j = 0; j < rows_; ++j) {
         T* column = a + j * rows_;
         if (order == 0 && std::isnan(std::real(column[j]))) order = static_cast<int>(j) + 1;
-        is_upper_ ? std::fill(column + j + 1, column + rows_, T{}) : std::fill(column, column + j, T{});
+        is_upper_ ? std::fill(column + j + 1, column + rows_, T{})
+                  : std::fill(column, column + j, T{});
       }
       if (order > 0)
-        refuse(i, "is not positive definite, from its leading minor of order " + std::to_string(order));
+        refuse(i, "is not positive definite, from its leading minor of order " +
+                      std::to_string(order));
     });
   }
 
@@ -41,9 +44,11 @@ class Lu final : public MatrixKernel {
   void launch(sdk::Launch launch) override {
     T* all = input_.to(output<T>(launch, 0), launch);
     for_each_matrix([&](int64_t i) {
-      const int zero = KEYRAIL_LAPACKE(T, getrf_work)(LAPACK_COL_MAJOR, rows_, columns_, all + i * area(), rows_,
-                                                      output<int>(launch, 1) + i * shorter());
-      if (zero > 0 && refuses_singular_) refuse(i, "is singular: pivot " + std::to_string(zero) + " is zero");
+      const int zero =
+          KEYRAIL_LAPACKE(T, getrf_work)(LAPACK_COL_MAJOR, rows_, columns_, all + i * area(), rows_,
+                                         output<int>(launch, 1) + i * shorter());
+      if (zero > 0 && refuses_singular_)
+        refuse(i, "is singular: pivot " + std::to_string(zero) + " is zero");
     });
   }
 
@@ -68,8 +73,9 @@ class PivotOrder final : public DenseKernel {
       std::iota(order, order + rows_, 0);
       for (int64_t row = 0; row < swaps_; ++row, ++pivot) {
         if (*pivot < 1 || *pivot > rows_) {
-          throw sdk::Error(KR_VALUE_ERROR, "batch element " + std::to_string(i) + " has the pivot " +
-                                               std::to_string(*pivot) + ", but its rows are 1 to " + std::to_string(rows_));
+          throw sdk::Error(KR_VALUE_ERROR, "batch element " + std::to_string(i) +
+                                               " has the pivot " + std::to_string(*pivot) +
+                                               ", but its rows are 1 to " + std::to_string(rows_));
         }
         std::swap(order[row], order[*pivot - 1]);
       }
@@ -101,8 +107,9 @@ class Reflectors final : public MatrixKernel {
     for_shares([&](Share share) {
       std::vector<T> work = block_workspace<T>(columns_);
       for (int64_t i = share.begin; i < share.end; ++i) {
-        KEYRAIL_LAPACKE(T, geqrf_work)(LAPACK_COL_MAJOR, rows_, columns_, all + i * area(), rows_,
-                                       output<T>(launch, 1) + i * shorter(), work.data(), std::ssize(work));
+        KEYRAIL_LAPACKE(T, geqrf_work)
+        (LAPACK_COL_MAJOR, rows_, columns_, all + i * area(), rows_,
+         output<T>(launch, 1) + i * shorter(), work.data(), std::ssize(work));
       }
     });
   }
@@ -124,9 +131,9 @@ class ReflectorProduct final : public MatrixKernel {
     for_shares([&](Share share) {
       std::vector<T> work = block_workspace<T>(columns_);
       for (int64_t i = share.begin; i < share.end; ++i) {
-        KEYRAIL_ROUTINE(T, LAPACKE_, orgqr_work, ungqr_work)(
-            LAPACK_COL_MAJOR, rows_, columns_, reflectors_, all + i * area(), rows_,
-            tau + i * reflectors_, work.data(), std::ssize(work));
+        KEYRAIL_ROUTINE(T, LAPACKE_, orgqr_work, ungqr_work)
+        (LAPACK_COL_MAJOR, rows_, columns_, reflectors_, all + i * area(), rows_,
+         tau + i * reflectors_, work.data(), std::ssize(work));
       }
     });
   }
@@ -149,8 +156,12 @@ class ReflectorProduct final : public MatrixKernel {
 
 sdk::KernelPtr prepare_cholesky(const sdk::Call& call) { return make_typed<Cholesky>(call); }
 sdk::KernelPtr prepare_lu(const sdk::Call& call) { return make_typed<Lu>(call); }
-sdk::KernelPtr prepare_pivot_order(const sdk::Call& call) { return std::make_unique<PivotOrder>(call); }
+sdk::KernelPtr prepare_pivot_order(const sdk::Call& call) {
+  return std::make_unique<PivotOrder>(call);
+}
 sdk::KernelPtr prepare_reflectors(const sdk::Call& call) { return make_typed<Reflectors>(call); }
-sdk::KernelPtr prepare_reflector_product(const sdk::Call& call) { return make_typed<ReflectorProduct>(call); }
+sdk::KernelPtr prepare_reflector_product(const sdk::Call& call) {
+  return make_typed<ReflectorProduct>(call);
+}
 
 }  // namespace keyrail::cpu

@@ -12,7 +12,9 @@ namespace {
 using Kind = FourierJob::Kind;
 using Strides = std::vector<std::ptrdiff_t>;
 
-int64_t bytes_of(kr_dtype dtype) { return dtype == KR_FLOAT32 ? 4 : dtype == KR_COMPLEX128 ? 16 : 8; }
+int64_t bytes_of(kr_dtype dtype) {
+  return dtype == KR_FLOAT32 ? 4 : dtype == KR_COMPLEX128 ? 16 : 8;
+}
 
 Strides in_bytes(sdk::Integers strides, kr_dtype dtype) {
   Strides bytes;
@@ -72,18 +74,22 @@ class Fourier final : public ScratchKernel {
       if (from_real && is_first) kind = Kind::kFromReal;
       if (to_real && is_last) kind = Kind::kToReal;
       const sdk::Integers sizes = kind >= Kind::kFromReal ? signal.sizes : spectrum.sizes;
-      passes_.push_back({kind, spectrum.dtype == KR_COMPLEX128, dim,
-                         is_first ? std::pow(points, -0.5 * static_cast<double>(call.integer(2))) : 1,
-                         {sizes.begin(), sizes.end()},
-                         is_first ? in_bytes(input.strides, input.dtype) : between,
-                         is_last ? in_bytes(output.strides, output.dtype) : between});
+      passes_.push_back(
+          {kind,
+           spectrum.dtype == KR_COMPLEX128,
+           dim,
+           is_first ? std::pow(points, -0.5 * static_cast<double>(call.integer(2))) : 1,
+           {sizes.begin(), sizes.end()},
+           is_first ? in_bytes(input.strides, input.dtype) : between,
+           is_last ? in_bytes(output.strides, output.dtype) : between});
     }
   }
 
   void launch(sdk::Launch launch) override {
     const std::byte* input = launch.data(0);
     for (const FourierJob& pass : passes_) {
-      std::byte* output = scratch_ && &pass != &passes_.back() ? scratch_->in(launch) : launch.data(1);
+      std::byte* output =
+          scratch_ && &pass != &passes_.back() ? scratch_->in(launch) : launch.data(1);
       run_pass(pass, input, output);
       input = output;
     }
@@ -96,8 +102,6 @@ class Fourier final : public ScratchKernel {
 
 }  // namespace
 
-sdk::KernelPtr prepare_fourier(const sdk::Call& call) {
-  return std::make_unique<Fourier>(call);
-}
+sdk::KernelPtr prepare_fourier(const sdk::Call& call) { return std::make_unique<Fourier>(call); }
 
 }  // namespace keyrail::cpu

@@ -14,7 +14,7 @@ struct FourierJob {
   bool is_double;
   std::size_t dim;
   double factor;
-  std::vector<std::size_t> sizes;  ///< of the real side, if there is one
+  std::vector<std::size_t> sizes;             ///< of the real side, if there is one
   std::vector<std::ptrdiff_t> input_strides;  ///< in bytes
   std::vector<std::ptrdiff_t> output_strides;
 };

@@ -23,18 +23,19 @@ inline constexpr bool kIsComplex = !std::is_same_v<T, Real<T>>;
 
 /// Of s, d, c and z.
 template <class T>
-inline constexpr int kPrecision = (kIsComplex<T> ? 2 : 0) + (sizeof(Real<T>) == sizeof(double) ? 1 : 0);
+inline constexpr int kPrecision = (kIsComplex<T> ? 2 : 0) +
+                                  (sizeof(Real<T>) == sizeof(double) ? 1 : 0);
 
-#define KEYRAIL_SYMBOL(name)                                                          \
-  [] {                                                                                \
+#define KEYRAIL_SYMBOL(name)                                                           \
+  [] {                                                                                 \
     static const auto found = reinterpret_cast<decltype(&name)>(lapack_symbol(#name)); \
-    return found;                                                                     \
+    return found;                                                                      \
   }
 
 /// The routine of `prefix` for elements of type `T`, by its real and its complex name.
-#define KEYRAIL_ROUTINE(T, prefix, real, complex)                                                \
-  std::get<kPrecision<T>>(                                                                       \
-      std::tuple(KEYRAIL_SYMBOL(prefix##s##real), KEYRAIL_SYMBOL(prefix##d##real),               \
+#define KEYRAIL_ROUTINE(T, prefix, real, complex)                                  \
+  std::get<kPrecision<T>>(                                                         \
+      std::tuple(KEYRAIL_SYMBOL(prefix##s##real), KEYRAIL_SYMBOL(prefix##d##real), \
                  KEYRAIL_SYMBOL(prefix##c##complex), KEYRAIL_SYMBOL(prefix##z##complex)))()
 
 #define KEYRAIL_LAPACKE(T, name) KEYRAIL_ROUTINE(T, LAPACKE_, name, name)

@@ -51,8 +51,9 @@ MatrixKernel::MatrixKernel(const sdk::Call& call)
       output_count_(call.raw().output_count) {}
 
 void MatrixKernel::refuse(int64_t index, const std::string& cause) const {
-  throw sdk::Error(KR_VALUE_ERROR,
-                   (is_batch_ ? "batch element " + std::to_string(index) : "the matrix") + " " + cause);
+  throw sdk::Error(
+      KR_VALUE_ERROR,
+      (is_batch_ ? "batch element " + std::to_string(index) : "the matrix") + " " + cause);
 }
 
 void MatrixKernel::check_converged(int64_t index, int info) const {

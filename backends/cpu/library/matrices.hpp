@@ -64,8 +64,11 @@ class MatrixKernel : public ScratchKernel {
 
   template <class Body>
   void for_each_matrix(const Body& body, int64_t further_columns = 0) const {
-    for_shares([&](Share share) { for (int64_t i = share.begin; i < share.end; ++i) body(i); },
-               further_columns);
+    for_shares(
+        [&](Share share) {
+          for (int64_t i = share.begin; i < share.end; ++i) body(i);
+        },
+        further_columns);
   }
 
   /// Throws "the matrix `cause`", or "batch element 3 `cause`".
@@ -75,7 +78,8 @@ class MatrixKernel : public ScratchKernel {
   template <class T>
   void check_finite(int64_t index, const T* elements, int64_t count) const {
     const auto* parts = reinterpret_cast<const Real<T>*>(elements);
-    if (!std::all_of(parts, parts + count * (kIsComplex<T> ? 2 : 1), [](auto x) { return std::isfinite(x); }))
+    if (!std::all_of(parts, parts + count * (kIsComplex<T> ? 2 : 1),
+                     [](auto x) { return std::isfinite(x); }))
       refuse(index, "has a NaN or an infinity");
   }
 

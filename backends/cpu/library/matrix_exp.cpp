@@ -16,10 +16,13 @@ class MatrixExp final : public MatrixKernel {
 
   void launch(sdk::Launch launch) override {
     T* all = input_.to(output<T>(launch, 0), launch);
-    for_shares([&](Share share) {
-      std::vector<T> work((kPowers + 1) * area());
-      for (int64_t i = share.begin; i < share.end; ++i) exponentiate(all + i * area(), work.data());
-    }, 16 * int64_t{columns_});
+    for_shares(
+        [&](Share share) {
+          std::vector<T> work((kPowers + 1) * area());
+          for (int64_t i = share.begin; i < share.end; ++i)
+            exponentiate(all + i * area(), work.data());
+        },
+        16 * int64_t{columns_});
   }
 
  private:
@@ -49,13 +52,16 @@ class MatrixExp final : public MatrixKernel {
 
   void multiply(const T* a, const T* b, T kept, T* product) const {
     const T one = 1;
-    KEYRAIL_CBLAS(T, gemm)(CblasColMajor, CblasNoTrans, CblasNoTrans, rows_, rows_, rows_, as_factor(one), a, rows_, b,
-                           rows_, as_factor(kept), product, rows_);
+    KEYRAIL_CBLAS(T, gemm)
+    (CblasColMajor, CblasNoTrans, CblasNoTrans, rows_, rows_, rows_, as_factor(one), a, rows_, b,
+     rows_, as_factor(kept), product, rows_);
   }
 
   /// The terms of the degrees `first` to `first + 3`, over A^first, and `last` times A^4.
   void combine(const T* powers, int first, double last, T* sum) const {
-    const auto factor = [&](int k) { return static_cast<Real<T>>(k < kPowers ? kCoefficients[first + k] : last); };
+    const auto factor = [&](int k) {
+      return static_cast<Real<T>>(k < kPowers ? kCoefficients[first + k] : last);
+    };
     const int64_t n = area();
     for (int64_t k = 0; k < n; ++k) {
       sum[k] = factor(1) * powers[k] + factor(2) * powers[n + k] + factor(3) * powers[2 * n + k] +
@@ -68,7 +74,8 @@ class MatrixExp final : public MatrixKernel {
     const int64_t n = area();
     if (n == 1) return void(*a = std::exp(*a));
     const double norm = norm_of(a);
-    if (!std::isfinite(norm)) return void(std::fill_n(a, n, std::numeric_limits<Real<T>>::quiet_NaN()));
+    if (!std::isfinite(norm))
+      return void(std::fill_n(a, n, std::numeric_limits<Real<T>>::quiet_NaN()));
     const int squarings = norm > kReach ? std::ilogb(norm / kReach) + 1 : 0;
     const auto shrink = static_cast<Real<T>>(std::ldexp(1.0, -squarings));
     std::transform(a, a + n, powers, [&](T x) { return x * shrink; });
@@ -82,7 +89,8 @@ class MatrixExp final : public MatrixKernel {
       multiply(current, powers + (kPowers - 1) * n, 1, next);
       std::swap(current, next);
     }
-    for (int k = 0; k < squarings; ++k, std::swap(current, next)) multiply(current, current, 0, next);
+    for (int k = 0; k < squarings; ++k, std::swap(current, next))
+      multiply(current, current, 0, next);
     if (current != a) std::copy_n(current, n, a);
   }
 };

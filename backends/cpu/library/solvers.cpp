@@ -25,15 +25,20 @@ class SolveTriangular final : public MatrixKernel {
   }
 
   void launch(sdk::Launch launch) override {
-    const T* matrices = scratch_ ? input_.to(scratch_->template in<T>(launch), launch) : launch.data<T>(0);
+    const T* matrices =
+        scratch_ ? input_.to(scratch_->template in<T>(launch), launch) : launch.data<T>(0);
     T* solutions = sides_.to(output<T>(launch, 0), launch);
     const bool by_rows = layout_ == MatrixCopy::kByRows;
     const T one = 1;
-    for_each_matrix([&](int64_t i) {
-      KEYRAIL_CBLAS(T, trsm)(by_rows ? CblasRowMajor : CblasColMajor, CblasLeft, is_upper_ ? CblasUpper : CblasLower,
-                             is_transposed_ ? CblasTrans : CblasNoTrans, is_unit_ ? CblasUnit : CblasNonUnit, rows_, width_,
-                             as_factor(one), matrices + i * area(), rows_, solutions + i * rows_ * width_, by_rows ? width_ : rows_);
-    }, width_ - columns_);
+    for_each_matrix(
+        [&](int64_t i) {
+          KEYRAIL_CBLAS(T, trsm)
+          (by_rows ? CblasRowMajor : CblasColMajor, CblasLeft, is_upper_ ? CblasUpper : CblasLower,
+           is_transposed_ ? CblasTrans : CblasNoTrans, is_unit_ ? CblasUnit : CblasNonUnit, rows_,
+           width_, as_factor(one), matrices + i * area(), rows_, solutions + i * rows_ * width_,
+           by_rows ? width_ : rows_);
+        },
+        width_ - columns_);
   }
 
  private:
@@ -62,21 +67,25 @@ class LeastSquares final : public MatrixKernel {
   void launch(sdk::Launch launch) override {
     T* matrices = input_.to(matrices_.in<T>(launch), launch);
     T* all = sides_.to(solutions_.in<T>(launch), launch);
-    for_each_matrix([&](int64_t i) {
-      T* sides = all + i * height_ * width_;
-      check_finite(i, matrices + i * area(), area());
-      for (int64_t j = 0; j < width_; ++j) {
-        check_finite(i, sides + j * height_, rows_);
-        std::fill(sides + j * height_ + rows_, sides + (j + 1) * height_, T{});
-      }
-      std::vector<int> order(columns_);
-      int rank = 0;
-      check_converged(i, KEYRAIL_LAPACKE(T, gelsy)(LAPACK_COL_MAJOR, rows_, columns_, width_, matrices + i * area(), rows_,
-                                                   sides, height_, order.data(), rcond_, &rank));
-      for (int64_t j = 0; j < width_; ++j)
-        std::copy_n(sides + j * height_, columns_, output<T>(launch, 0) + (i * width_ + j) * columns_);
-      output<int64_t>(launch, 1)[i] = rank;
-    }, width_);
+    for_each_matrix(
+        [&](int64_t i) {
+          T* sides = all + i * height_ * width_;
+          check_finite(i, matrices + i * area(), area());
+          for (int64_t j = 0; j < width_; ++j) {
+            check_finite(i, sides + j * height_, rows_);
+            std::fill(sides + j * height_ + rows_, sides + (j + 1) * height_, T{});
+          }
+          std::vector<int> order(columns_);
+          int rank = 0;
+          check_converged(i, KEYRAIL_LAPACKE(T, gelsy)(LAPACK_COL_MAJOR, rows_, columns_, width_,
+                                                       matrices + i * area(), rows_, sides, height_,
+                                                       order.data(), rcond_, &rank));
+          for (int64_t j = 0; j < width_; ++j)
+            std::copy_n(sides + j * height_, columns_,
+                        output<T>(launch, 0) + (i * width_ + j) * columns_);
+          output<int64_t>(launch, 1)[i] = rank;
+        },
+        width_);
   }
 
  private:
@@ -90,7 +99,11 @@ class LeastSquares final : public MatrixKernel {
 
 }  // namespace
 
-sdk::KernelPtr prepare_solve_triangular(const sdk::Call& call) { return make_typed<SolveTriangular>(call); }
-sdk::KernelPtr prepare_least_squares(const sdk::Call& call) { return make_typed<LeastSquares>(call); }
+sdk::KernelPtr prepare_solve_triangular(const sdk::Call& call) {
+  return make_typed<SolveTriangular>(call);
+}
+sdk::KernelPtr prepare_least_squares(const sdk::Call& call) {
+  return make_typed<LeastSquares>(call);
+}
 
 }  // namespace keyrail::cpu

@@ -19,15 +19,18 @@ class Eigh final : public MatrixKernel {
   void launch(sdk::Launch launch) override {
     T* vectors = output<T>(launch, 1);
     T* all = input_.to(vectors != nullptr ? vectors : scratch_.in<T>(launch), launch);
-    for_each_matrix([&](int64_t i) {
-      T* a = all + i * area();
-      for (int64_t j = 0; j < rows_; ++j) {
-        triangle_ == 'U' ? check_finite(i, a + j * rows_, j + 1) : check_finite(i, a + j * rows_ + j, rows_ - j);
-      }
-      check_converged(i, KEYRAIL_ROUTINE(T, LAPACKE_, syevd, heevd)(
-                             LAPACK_COL_MAJOR, vectors != nullptr ? 'V' : 'N', triangle_, rows_, a, rows_,
-                             output<Real<T>>(launch, 0) + i * rows_));
-    }, kEffort * columns_);
+    for_each_matrix(
+        [&](int64_t i) {
+          T* a = all + i * area();
+          for (int64_t j = 0; j < rows_; ++j) {
+            triangle_ == 'U' ? check_finite(i, a + j * rows_, j + 1)
+                             : check_finite(i, a + j * rows_ + j, rows_ - j);
+          }
+          check_converged(i, KEYRAIL_ROUTINE(T, LAPACKE_, syevd, heevd)(
+                                 LAPACK_COL_MAJOR, vectors != nullptr ? 'V' : 'N', triangle_, rows_,
+                                 a, rows_, output<Real<T>>(launch, 0) + i * rows_));
+        },
+        kEffort * columns_);
   }
 
  private:
@@ -46,11 +49,13 @@ class Eig final : public MatrixKernel {
   void launch(sdk::Launch launch) override {
     T* all = input_.to(scratch_.in<T>(launch), launch);
     auto* vectors = output<Complex>(launch, 1);
-    for_each_matrix([&](int64_t i) {
-      check_finite(i, all + i * area(), area());
-      check_converged(i, solve(all + i * area(), output<Complex>(launch, 0) + i * rows_,
-                               vectors != nullptr ? vectors + i * area() : nullptr));
-    }, kEffort * columns_);
+    for_each_matrix(
+        [&](int64_t i) {
+          check_finite(i, all + i * area(), area());
+          check_converged(i, solve(all + i * area(), output<Complex>(launch, 0) + i * rows_,
+                                   vectors != nullptr ? vectors + i * area() : nullptr));
+        },
+        kEffort * columns_);
   }
 
  private:
@@ -61,13 +66,15 @@ class Eig final : public MatrixKernel {
     const char job = vectors != nullptr ? 'V' : 'N';
     const int n = rows_;
     if constexpr (kIsComplex<T>) {
-      return KEYRAIL_LAPACKE(T, geev)(LAPACK_COL_MAJOR, 'N', job, n, a, n, values, nullptr, 1, vectors, n);
+      return KEYRAIL_LAPACKE(T, geev)(LAPACK_COL_MAJOR, 'N', job, n, a, n, values, nullptr, 1,
+                                      vectors, n);
     } else {
       std::vector<T> parts(2 * int64_t{n} + (vectors != nullptr ? area() : 0));
       T* real = parts.data();
       T* imag = real + n;
       const T* packed = imag + n;
-      const int info = KEYRAIL_LAPACKE(T, geev)(LAPACK_COL_MAJOR, 'N', job, n, a, n, real, imag, nullptr, 1, imag + n, n);
+      const int info = KEYRAIL_LAPACKE(T, geev)(LAPACK_COL_MAJOR, 'N', job, n, a, n, real, imag,
+                                                nullptr, 1, imag + n, n);
       for (int64_t j = 0; j < n; ++j) values[j] = {real[j], imag[j]};
       // Two columns hold the real and imaginary parts of a pair of conjugate vectors.
       for (int64_t j = 0; j < n && vectors != nullptr && info == 0; ++j) {
@@ -88,21 +95,26 @@ class Svd final : public MatrixKernel {
  public:
   explicit Svd(const sdk::Call& call)
       : MatrixKernel(call),
-        job_(call.raw().output_count == 1 ? 'N' : call.flag(1) ? 'A' : 'S'),
+        job_(call.raw().output_count == 1 ? 'N'
+             : call.flag(1)               ? 'A'
+                                          : 'S'),
         scratch_(reserve_each<T>(area())) {}
 
   void launch(sdk::Launch launch) override {
     T* all = input_.to(scratch_.in<T>(launch), launch);
     const int64_t left_vectors = job_ == 'A' ? rows_ : shorter();
     const int right_vectors = job_ == 'A' ? columns_ : shorter();
-    for_each_matrix([&](int64_t i) {
-      check_finite(i, all + i * area(), area());
-      T* u = job_ == 'N' ? nullptr : output<T>(launch, 0) + i * rows_ * left_vectors;
-      T* vh = job_ == 'N' ? nullptr : output<T>(launch, 2) + i * right_vectors * columns_;
-      check_converged(i, KEYRAIL_LAPACKE(T, gesdd)(
-                             LAPACK_COL_MAJOR, job_, rows_, columns_, all + i * area(), rows_,
-                             output<Real<T>>(launch, job_ == 'N' ? 0 : 1) + i * shorter(), u, rows_, vh, right_vectors));
-    }, kEffort * columns_);
+    for_each_matrix(
+        [&](int64_t i) {
+          check_finite(i, all + i * area(), area());
+          T* u = job_ == 'N' ? nullptr : output<T>(launch, 0) + i * rows_ * left_vectors;
+          T* vh = job_ == 'N' ? nullptr : output<T>(launch, 2) + i * right_vectors * columns_;
+          check_converged(i, KEYRAIL_LAPACKE(T, gesdd)(
+                                 LAPACK_COL_MAJOR, job_, rows_, columns_, all + i * area(), rows_,
+                                 output<Real<T>>(launch, job_ == 'N' ? 0 : 1) + i * shorter(), u,
+                                 rows_, vh, right_vectors));
+        },
+        kEffort * columns_);
   }
 
  private:

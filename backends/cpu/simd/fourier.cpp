@@ -33,7 +33,8 @@ void transform_as(const FourierJob& job, const void* input, void* output) {
 }  // namespace
 
 void transform_lines(const FourierJob& job, const void* input, void* output) {
-  job.is_double ? transform_as<double>(job, input, output) : transform_as<float>(job, input, output);
+  job.is_double ? transform_as<double>(job, input, output)
+                : transform_as<float>(job, input, output);
 }
 
 }  // namespace keyrail::cpu::KEYRAIL_ISA

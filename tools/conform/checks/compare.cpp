@@ -43,9 +43,12 @@ std::string difference(const Array& actual, const Array& expected, const Array* 
   }
   if (actual.values == expected.values) return {};
   const Number tolerance = slack * tolerance_of(expected.dtype);
-  const Number floor = usual_size(expected);
+  const Number usual = usual_size(expected);
   for (std::size_t i = 0; i < actual.values.size(); ++i) {
     const Number value = actual.values[i];
+    // A complex number is as accurate as its larger part.
+    const Number floor =
+        usual + (is_complex(expected.dtype) ? std::abs(expected.values[i ^ 1]) : 0);
     if (is_close(value, expected.values[i], tolerance, floor)) continue;
     if (precise != nullptr && is_close(value, precise->values[i], tolerance, floor)) continue;
     const int digits = expected.dtype == float64 || tolerance == 0 ? 19 : 9;

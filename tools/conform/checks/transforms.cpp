@@ -97,8 +97,9 @@ std::vector<std::vector<func::BatchDim>> batchings_of(Sample& sample) {
       std::ranges::count(sample.op->schema().parameters, "seed", &Parameter::name) > 0)
     return {};
   std::vector<std::vector<func::BatchDim>> batchings = {std::vector<func::BatchDim>(count, 0)};
-  const bool sees_storage = sample.op->name() == "as_strided" || sample.op->name() == "resize_";
-  if (sees_storage) return batchings;
+  constexpr std::string_view kSeeStorage[] = {"as_strided", "as_strided_scatter", "resize_",
+                                              "view_as_complex"};
+  if (std::ranges::count(kSeeStorage, sample.op->name()) > 0) return batchings;
   for (std::size_t i = 0; i < count; ++i) batchings.emplace_back(count)[i] = -1;
   return batchings;
 }
