@@ -48,6 +48,7 @@ keyrail_add_plugin(cpu
   operators/top_positions.cpp
   operators/winograd_convolution.cpp
   plugin.cpp
+  primitives/bfloat16_matmul.cpp
   primitives/flag_map.cpp
   primitives/epilogue.cpp
   primitives/indexing.cpp

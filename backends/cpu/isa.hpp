@@ -10,8 +10,6 @@
 
 namespace keyrail::cpu {
 
-struct FourierJob;
-
 /// Joins a dense tile into one total per row or per column. If `fresh`, the totals are overwritten.
 using Fold = void (*)(void* totals, const void* tile, int64_t rows, int64_t columns, bool fresh);
 
@@ -33,6 +31,8 @@ struct Isa {
   /// The loops that bring a tile of elements into a register, and back.
   Step::Run (*load)(kr_dtype dtype);
   Step::Run (*store)(kr_dtype dtype);
+  /// Stores in[0] to `out` and in[1] to in[2], two floating operands with gaps of one element.
+  Step::Run (*store_pair)(kr_dtype dtype);
   Step::Run load_index;
   /// The link for an instruction on float32. It has no code if the instruction cannot be chained.
   Link (*link)(kr_opcode opcode, Sources sources);
@@ -59,7 +59,7 @@ struct Isa {
   void (*pull_on)(const PairsJob& job, int64_t row, float* weights, float* output);
   void (*attend)(const AttentionJob& job, int64_t first_query);
   void (*attention_gradient)(const AttentionJob& job);
-  void (*transform_lines)(const FourierJob& job, const void* input, void* output);
+  void (*transform_lines)(const FourierJob& job);
   const WinogradTransforms* winograd;
 };
 

@@ -166,4 +166,24 @@ struct AttentionJob {
   Matrix<float> query_gradient, key_gradient, value_gradient;
 };
 
+/// Fourier transforms of some lines. The output may be the input.
+struct FourierJob {
+  enum class Kind { kForward, kInverse, kFromReal, kToReal };
+
+  /// Strides count real numbers.
+  struct Lines {
+    void* data;
+    int64_t point_stride;
+    int64_t line_stride;
+  };
+
+  Kind kind;
+  bool is_double;
+  double factor;
+  int64_t points;  ///< on the real side, if there is one
+  int64_t lines;
+  Lines input;
+  Lines output;
+};
+
 }  // namespace keyrail::cpu

@@ -1,8 +1,12 @@
 // oneDNN, with the difference between its versions 2 and 3 hidden.
 #pragma once
 
+#include <omp.h>
+
 #include <dnnl.hpp>
 #include <tuple>
+
+#include "threads.hpp"
 
 namespace keyrail::cpu::onednn {
 
@@ -30,5 +34,45 @@ typename Primitive::primitive_desc describe(const std::tuple<Hint...>& hint,
   return {typename Primitive::desc(arguments...), attributes(), engine(), std::get<Hint>(hint)...};
 #endif
 }
+
+/// A primitive and the memory objects that stand for its arguments.
+class Runnable {
+ public:
+  Runnable() = default;
+
+  /// Runs on as many threads as oneDNN may use now, as its description was made for those.
+  explicit Runnable(const dnnl::primitive_desc_base& description)
+      : primitive_(description.get()), threads_(omp_get_max_threads()) {
+    declare(DNNL_ARG_SCRATCHPAD, description.scratchpad_desc());
+    scratch_bytes_ = static_cast<int64_t>(description.scratchpad_desc().get_size());
+  }
+
+  int64_t scratch_bytes() const { return scratch_bytes_; }
+
+  void declare(int argument, const dnnl::memory::desc& layout) {
+    memories_.emplace_back(layout, engine(), nullptr);
+    arguments_.push_back({argument, memories_.back().get()});
+  }
+
+  /// `data` goes with the scratchpad and then the declared arguments, in order.
+  void run(const dnnl::stream& stream, std::initializer_list<const void*> data) const {
+    for (std::size_t i = 0; i < memories_.size(); ++i) {
+      memories_[i].set_data_handle(const_cast<void*>(data.begin()[i]));
+    }
+    const ThreadCount threads(threads_);
+    // The C++ interface would build a hash table for every call.
+    const int count = static_cast<int>(arguments_.size());
+    dnnl::error::wrap_c_api(
+        dnnl_primitive_execute(primitive_.get(), stream.get(), count, arguments_.data()),
+        "oneDNN could not run a primitive");
+  }
+
+ private:
+  dnnl::primitive primitive_;
+  int threads_ = 1;
+  std::vector<dnnl::memory> memories_;
+  std::vector<dnnl_exec_arg_t> arguments_;
+  int64_t scratch_bytes_ = 0;
+};
 
 }  // namespace keyrail::cpu::onednn

@@ -44,7 +44,7 @@ def matrix_cases(shape_of: Callable[[Inputs], list[int]]) -> dict[str, Case]:
         return given(x, vectors), factors
 
     return {
-        **dict.fromkeys(["geqrf", "linalg_eig", "linalg_qr"], lambda x: [plain(x)]),
+        **dict.fromkeys(["linalg_eig", "linalg_qr"], lambda x: [plain(x)]),
         **dict.fromkeys(
             ["linalg_cholesky", "linalg_eigh", "linalg_inv", "linalg_lu", "linalg_lu_factor"],
             lambda x: [regular(x)],
@@ -55,6 +55,7 @@ def matrix_cases(shape_of: Callable[[Inputs], list[int]]) -> dict[str, Case]:
         ),
         "cholesky_inverse": lambda x: [factor(x)],
         "cholesky_solve": lambda x: [plain(x), factor(x)],
+        "geqrf": lambda x: [x.constant(*shape_of(x))],
         "linalg_det": lambda x: [given(x, torch.linalg.qr(torch.randn(shape_of(x))).Q)],
         "linalg_householder_product": reflectors,
         "linalg_lstsq": lambda x: [regular(x), plain(x)],

@@ -38,6 +38,10 @@ Reinterpreted view_of_pairs(const Tensor& self) {
 
 // One real product does it: each element z of the right factor becomes the two rows z and i z.
 Tensor complex_product(const Tensor& left, const Tensor& right) {
+  if (4 * left.numel() < right.numel())  // it is cheaper to double the smaller one
+    return complex_product(right.transpose(-2, -1), left.transpose(-2, -1))
+        .transpose(-2, -1)
+        .contiguous();
   const int64_t depth = right.size(-2);
   const int64_t columns = right.size(-1);
   const Tensor rows =

@@ -124,6 +124,12 @@ Tensor compose_complex_linear(const Tensor& input, const Tensor& weight, const T
   return bias.defined() ? output + bias : output;
 }
 
+Tensor as_column(const Tensor& vector, const Tensor& row) {
+  check(vector.dim() == 1 && row.dim() == 1, "takes two vectors, not {} and {}", vector.sizes(),
+        row.sizes());
+  return vector.unsqueeze(1);
+}
+
 Tensor weighted_sum(const Tensor& addend, Scalar beta, const Tensor& term, Scalar alpha) {
   return _weighted_sum(addend.expand(term.sizes()), term, beta, alpha);
 }

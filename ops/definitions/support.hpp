@@ -87,6 +87,9 @@ Reinterpreted view_of_pairs(const Tensor& self);
 /// `matmul` of complex matrices, or batches of them.
 Tensor complex_product(const Tensor& left, const Tensor& right);
 
+// matrix.cpp
+/// Throws unless both are vectors.
+Tensor as_column(const Tensor& vector, const Tensor& row);
 /// beta * addend + alpha * term. With beta 0 the addend's NaNs do not spread.
 Tensor weighted_sum(const Tensor& addend, Scalar beta, const Tensor& term, Scalar alpha);
 

@@ -103,16 +103,26 @@
 - op: dot(Tensor self, Tensor tensor) -> Tensor
   composite: |
     check(self.dim() == 1 && tensor.dim() == 1, "takes two vectors, not {} and {}", self.sizes(), tensor.sizes());
-    return matmul(self, tensor);
+    return self.is_complex() ? _complex_dot(self, tensor, false) : matmul(self, tensor);
   autocast: wide
   variants: [out]
   samples: [{self: [3], tensor: [3]}]
 
 - op: vdot(Tensor self, Tensor other) -> Tensor
-  composite: dot(self.conj(), other)
+  composite: "self.is_complex() ? _complex_dot(self, other, true) : dot(self, other)"
   autocast: wide
   variants: [out]
   samples: [{self: [3], other: [3]}]
+
+- op: _complex_dot(Tensor self, Tensor other, bool conjugates) -> Tensor
+  reduce: |
+    check_tensor(lowering.input(1), "other", {lowering.input(0).numel()}, lowering.input(0).dtype());
+    check_shape(lowering.input(0), "self", lowering.input(1).sizes());
+    return loop.sum((conjugates ? conj(self) : self) * other);
+  holomorphic: false
+  derivative:
+    self: "conjugates ? grad.conj() * other : grad * other.conj()"
+    other: "grad * (conjugates ? self : self.conj())"
 
 - op: _weighted_sum(Tensor self, Tensor other, Scalar beta, Scalar alpha) -> Tensor
   map: "beta.is(0) ? alpha * other : beta * self + alpha * other"
@@ -141,16 +151,24 @@
   samples: [{self: [3, 2], batch1: [2, 3, 4], batch2: [2, 4, 2], beta: 2, alpha: 3}]
 
 - op: outer(Tensor self, Tensor vec2) -> Tensor
-  composite: |
-    check(self.dim() == 1 && vec2.dim() == 1, "takes two vectors, not {} and {}", self.sizes(), vec2.sizes());
-    return self.unsqueeze(1) * vec2;
+  composite: as_column(self, vec2) * vec2
   variants: [out]
   samples: [{self: [3], vec2: [2]}]
 
+- op: _added_product(Tensor self, Tensor left, Tensor right, Scalar beta, Scalar alpha) -> Tensor
+  map: "beta.is(0) ? alpha * left * right : beta * self + alpha * left * right"
+  coefficients: [beta, alpha]
+  selects_code: [beta, alpha]
+  derivative: none
+
 - op: addr(Tensor self, Tensor vec1, Tensor vec2, *, Scalar beta=1, Scalar alpha=1) -> Tensor
-  composite: weighted_sum(self, beta, outer(vec1, vec2), alpha)
-  autocast: narrow
+  composite: _added_product(self.expand({vec1.numel(), vec2.numel()}), as_column(vec1, vec2), vec2, beta, alpha)
   variants: [in_place, out]
+  autocast: narrow
+  derivative:
+    self: scaled(grad, beta)
+    vec1: scaled(mv(grad, vec2.to(grad.dtype())), alpha)
+    vec2: scaled(mv(grad.t(), vec1.to(grad.dtype())), alpha)
   samples: [{self: [3, 2], vec1: [3], vec2: [2], beta: 2, alpha: 3}]
 
 - op: _difference_of_products(Tensor a, Tensor b, Tensor c, Tensor d) -> Tensor

@@ -107,6 +107,22 @@ bool Translator::needs_copy(const kr_instruction& sink, bool others_overwrite) c
   return values_[sink.a].uniform || (values_[sink.a].in_operand && others_overwrite);
 }
 
+// Two stores in a row that may be of the real and the imaginary parts of one tensor.
+bool Translator::begins_pair(int index) const {
+  if (index < 0 || index + 1 >= size() || code_[index].opcode != KR_OP_STORE ||
+      code_[index + 1].opcode != KR_OP_STORE) {
+    return false;
+  }
+  const Tiling& tiling = routine_.tiling_;
+  const int first = code_[index].slot;
+  const auto is_part = [&](int slot) {
+    return space_.operands[slot].dtype >= KR_FLOAT32 &&
+           space_.operands[slot].dtype == code_[index].type && tiling.across.strides[slot] == 2 &&
+           tiling.down.strides[slot] == tiling.down.strides[first];
+  };
+  return is_part(first) && is_part(code_[index + 1].slot) && !begins_pair(index - 1);
+}
+
 int64_t Translator::register_bytes(int value) const {
   const Tiling& tiling = routine_.tiling_;
   const int64_t count = values_[value].uniform ? 1 : tiling.rows * tiling.columns;
@@ -212,7 +228,13 @@ Step Translator::make_step(int index) {
       step.run = source.role == KR_ROLE_INDEX ? isa().load_index : isa().load(source.dtype);
       break;
     }
-    case KR_OP_STORE: step.run = isa().store(operand(step.out).dtype); break;
+    case KR_OP_STORE:
+      step.run = isa().store(operand(step.out).dtype);
+      if (!begins_pair(index)) break;
+      step.in[1] = values_[code_[index + 1].a].place;
+      step.in[2] = {.cursor = code_[index + 1].slot};
+      step.run = isa().store_pair(instruction.type);
+      break;
     case KR_OP_SCALAR:
       step.immediate.integer = instruction.slot;
       step.run = isa().operation(KR_OP_SCALAR, instruction.type, argument);
@@ -280,7 +302,7 @@ void Translator::emit(int index) {
       if (value.place.cursor == instruction.slot) return;
       break;
     case KR_OP_STORE:
-      if (values_[instruction.a].place.cursor == instruction.slot) return;
+      if (values_[instruction.a].place.cursor == instruction.slot || begins_pair(index - 1)) return;
       break;
     case KR_OP_ACCUMULATE:
       routine_.accumulated_.push_back({values_[instruction.a].place, instruction.slot,

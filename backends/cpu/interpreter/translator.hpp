@@ -30,6 +30,7 @@ class Translator {
   bool is_uniform(const kr_instruction& instruction) const;
   bool is_usable_in_place(int slot) const;
   bool needs_copy(const kr_instruction& sink, bool others_overwrite) const;
+  bool begins_pair(int index) const;
   int64_t register_bytes(int value) const;
 
   void append(const kr_instruction& instruction, bool uniform);

@@ -2,7 +2,6 @@
 #include <cmath>
 
 #include "isa.hpp"
-#include "library/fourier_job.hpp"
 #include "library/library.hpp"
 #include "operators/layouts.hpp"
 
@@ -10,39 +9,71 @@ namespace keyrail::cpu {
 namespace {
 
 using Kind = FourierJob::Kind;
-using Strides = std::vector<std::ptrdiff_t>;
+using Strides = std::vector<int64_t>;
 
-int64_t bytes_of(kr_dtype dtype) {
-  return dtype == KR_FLOAT32 ? 4 : dtype == KR_COMPLEX128 ? 16 : 8;
+bool is_complex(const sdk::Tensor& tensor) { return tensor.dtype >= KR_COMPLEX64; }
+
+/// In real numbers.
+Strides real_strides(sdk::Integers strides, bool is_complex) {
+  Strides result;
+  for (const int64_t stride : strides) result.push_back(is_complex ? 2 * stride : stride);
+  return result;
 }
 
-Strides in_bytes(sdk::Integers strides, kr_dtype dtype) {
-  Strides bytes;
-  for (const int64_t stride : strides) bytes.push_back(stride * bytes_of(dtype));
-  return bytes;
-}
-
-void run_pass(const FourierJob& job, const std::byte* input, std::byte* output) {
-  constexpr int64_t kLanes = 16;
-  constexpr int64_t kWorkPerPoint = 16;
-  std::size_t shared = job.dim;
-  int64_t points = 1;
-  for (std::size_t d = 0; d < job.sizes.size(); ++d) {
-    points *= static_cast<int64_t>(job.sizes[d]);
-    if (d != job.dim && (shared == job.dim || job.sizes[d] > job.sizes[shared])) shared = d;
+class Pass {
+ public:
+  Pass(Kind kind, kr_dtype part, double factor, sdk::Integers sizes, int64_t dim,
+       const Strides& from, const Strides& to)
+      : threads_(useful_threads(kWorkPerPoint * sdk::product(sizes))) {
+    Space others{{{part}, {part}}, {}};
+    for (int64_t d = 0; d < std::ssize(sizes); ++d) {
+      if (d != dim) others.dims.push_back({sizes[d], {from[d], to[d]}});
+    }
+    std::ranges::stable_sort(others.dims, std::greater(),
+                             [](const Dimension& each) { return each.strides[1]; });
+    others.merge();
+    // Lanes take the innermost lines, unless those are too few to fill them.
+    if (others.dims.back().size < kLanes / 2)
+      std::swap(*std::ranges::max_element(others.dims, {}, &Dimension::size), others.dims.back());
+    const Dimension lines = others.pop();
+    const bool fills_lanes = lines.size * others.numel() >= kLanes * threads_;
+    block_ = fills_lanes
+                 ? kLanes * std::clamp<int64_t>(kPointsPerJob / (kLanes * sizes[dim]), 1, 64)
+                 : divide_up(lines.size, threads_);
+    walk_ = Walk(others);
+    walk_.add_axis(lines, block_);
+    job_ = {kind,
+            part == KR_FLOAT64,
+            factor,
+            sizes[dim],
+            lines.size,
+            {nullptr, from[dim], lines.strides[0]},
+            {nullptr, to[dim], lines.strides[1]}};
   }
-  const int threads = shared == job.dim ? 1 : useful_threads(kWorkPerPoint * points);
-  if (threads == 1) return isa().transform_lines(job, input, output);
-  const auto length = static_cast<int64_t>(job.sizes[shared]);
-  const int64_t unit = length >= kLanes * threads ? kLanes : 1;
-  parallel_for(divide_up(length, unit), threads, [&](Share share) {
-    const int64_t first = share.begin * unit;
-    FourierJob part = job;
-    part.sizes[shared] = std::min(length, share.end * unit) - first;
-    isa().transform_lines(part, input + first * job.input_strides[shared],
-                          output + first * job.output_strides[shared]);
-  });
-}
+
+  void run(const void* input, void* output) const {
+    parallel_for(walk_.count(), threads_, [&](Share share) {
+      std::array cursors{cursor_at(input), cursor_at(output)};
+      walk_.run(share.begin, share.end, cursors.data(), [&](int64_t /*outer*/, int64_t block) {
+        FourierJob job = job_;
+        job.lines = std::min(block_, job_.lines - block * block_);
+        job.input.data = pointer_at<void>(cursors[0]);
+        job.output.data = pointer_at<void>(cursors[1]);
+        isa().transform_lines(job);
+      });
+    });
+  }
+
+ private:
+  static constexpr int64_t kLanes = 16;
+  static constexpr int64_t kWorkPerPoint = 16;
+  static constexpr int64_t kPointsPerJob = 4096;
+
+  int threads_;
+  int64_t block_;
+  Walk walk_;
+  FourierJob job_;
+};
 
 /// (self, dim, normalization[, forward | last_dim_size]) -> transformed
 class Fourier final : public ScratchKernel {
@@ -50,11 +81,12 @@ class Fourier final : public ScratchKernel {
   explicit Fourier(const sdk::Call& call) {
     const sdk::Tensor input = call.tensor(0);
     const sdk::Tensor output = call.output(0);
-    const bool from_real = input.dtype < KR_COMPLEX64;
-    const bool to_real = output.dtype < KR_COMPLEX64;
+    const bool from_real = !is_complex(input);
+    const bool to_real = !is_complex(output);
     const sdk::Tensor& signal = to_real ? output : input;
     const sdk::Tensor& spectrum = to_real ? input : output;
-    std::vector<std::size_t> dims;
+    const kr_dtype part = spectrum.dtype == KR_COMPLEX64 ? KR_FLOAT32 : KR_FLOAT64;
+    std::vector<int64_t> dims;
     double points = 1;
     for (const int64_t dim : call.integers(1)) {
       dims.push_back((dim + input.rank()) % input.rank());
@@ -62,41 +94,37 @@ class Fourier final : public ScratchKernel {
     }
     // The halved dimension is the last one given. Its pass is next to the real side.
     if (from_real) std::ranges::reverse(dims);
-    Strides between = in_bytes(output.strides, output.dtype);
+    const Strides last = real_strides(output.strides, !to_real);
+    Strides between = last;
     if (to_real && dims.size() > 1) {
-      between = in_bytes(dense_strides(input.sizes, memory_order(output)), input.dtype);
-      scratch_ = reserve(input.numel() * bytes_of(input.dtype));
+      between = real_strides(dense_strides(input.sizes, memory_order(output)), true);
+      scratch_ = reserve(2 * input.numel() * sdk::size_of(part));
     }
-    for (const std::size_t dim : dims) {
+    for (const int64_t dim : dims) {
       const bool is_first = passes_.empty();
       const bool is_last = passes_.size() + 1 == dims.size();
       Kind kind = from_real || (!to_real && call.flag(3)) ? Kind::kForward : Kind::kInverse;
       if (from_real && is_first) kind = Kind::kFromReal;
       if (to_real && is_last) kind = Kind::kToReal;
-      const sdk::Integers sizes = kind >= Kind::kFromReal ? signal.sizes : spectrum.sizes;
-      passes_.push_back(
-          {kind,
-           spectrum.dtype == KR_COMPLEX128,
-           dim,
-           is_first ? std::pow(points, -0.5 * static_cast<double>(call.integer(2))) : 1,
-           {sizes.begin(), sizes.end()},
-           is_first ? in_bytes(input.strides, input.dtype) : between,
-           is_last ? in_bytes(output.strides, output.dtype) : between});
+      passes_.emplace_back(
+          kind, part, is_first ? std::pow(points, -0.5 * static_cast<double>(call.integer(2))) : 1,
+          kind >= Kind::kFromReal ? signal.sizes : spectrum.sizes, dim,
+          is_first ? real_strides(input.strides, !from_real) : between, is_last ? last : between);
     }
   }
 
   void launch(sdk::Launch launch) override {
     const std::byte* input = launch.data(0);
-    for (const FourierJob& pass : passes_) {
+    for (const Pass& pass : passes_) {
       std::byte* output =
           scratch_ && &pass != &passes_.back() ? scratch_->in(launch) : launch.data(1);
-      run_pass(pass, input, output);
+      pass.run(input, output);
       input = output;
     }
   }
 
  private:
-  std::vector<FourierJob> passes_;
+  std::vector<Pass> passes_;
   std::optional<Region> scratch_;
 };
 

@@ -39,7 +39,6 @@ class MatmulKernel final : public ScratchKernel {
  public:
   MatmulKernel(const kr_primitive& primitive, Space space, kr_dtype type)
       : total_slot_(space.operand_count()) {
-    merge_batches(space);
     factors_ = {widen(space, 0, type), widen(space, 1, type)};
     const int n = space.rank() - 2;
     Epilogue epilogue(Program::of(primitive.epilogue), space.operands, type);
@@ -141,6 +140,10 @@ sdk::KernelPtr prepare_matmul(const kr_primitive& primitive) {
   const kr_dtype type = sdk::widened(primitive.operands[0].dtype);
   if (is_dot_products(primitive) || type == KR_INT32) return prepare_as_reduce(primitive, type);
   Space space = Space::of(primitive);
+  merge_batches(space);
+  if (primitive.operands[0].dtype == KR_BFLOAT16 && space.rank() == 3) {
+    if (sdk::KernelPtr kernel = prepare_bfloat16_matmul(primitive, space)) return kernel;
+  }
   if (type == KR_INT64) return std::make_unique<MatmulKernel<int64_t>>(primitive, space, type);
   if (type == KR_FLOAT64) return std::make_unique<MatmulKernel<double>>(primitive, space, type);
   return std::make_unique<MatmulKernel<float>>(primitive, space, type);

@@ -52,7 +52,8 @@ template <class T>
   }
 }
 
-/// The lanes from element `j` on of a row that runs backwards, or has a gap after each element.
+/// The lanes from element `j` on of a row that runs backwards, or has one or three gaps after
+/// each element.
 template <class T, int kStride>
 constexpr auto load_spaced = [](const T* row, int64_t j, auto lanes) {
   const T* first = row + j * kStride;
@@ -62,6 +63,12 @@ constexpr auto load_spaced = [](const T* row, int64_t j, auto lanes) {
     return Whole<T>().load(rest.data());
   } else if constexpr (kStride == -1) {
     return hn::Reverse(Tag<T>(), lanes.load(first - (kLanes<T> - 1)));
+  } else if constexpr (kStride == 4) {
+    const auto evens = [](auto low, auto high) { return ConcatEven(Tag<T>(), high, low); };
+    // The last load ends at the last element.
+    const Vector<T> end = hn::Shuffle2103(lanes.load(first + 3 * kLanes<T> - 3));
+    return evens(evens(lanes.load(first), lanes.load(first + kLanes<T>)),
+                 evens(lanes.load(first + 2 * kLanes<T>), end));
   } else {  // the second load begins one early, since the last gap may not be there
     return ConcatEven(Tag<T>(), DupOdd(lanes.load(first + kLanes<T> - 1)), lanes.load(first));
   }
@@ -83,8 +90,22 @@ void store_spaced(T* target, const T* source, int64_t count) {
   for (; j < count; ++j) target[2 * j] = source[j];
 }
 
+/// Writes the elements of two rows in turn.
+template <class T>
+void interleave(T* target, const T* first, const T* second, int64_t count) {
+  int64_t j = 0;
+  for (; j + kLanes<T> <= count; j += kLanes<T>)
+    hn::StoreInterleaved2(Whole<T>().load(first + j), Whole<T>().load(second + j), Tag<T>(),
+                          target + 2 * j);
+  for (; j < count; ++j) {
+    target[2 * j] = first[j];
+    target[2 * j + 1] = second[j];
+  }
+}
+
 template <class T>
 void copy_matrix(Matrix<T> to, Matrix<const T> from, int64_t rows, int64_t columns) {
+  constexpr bool kHasQuads = sizeof(T) == 4 && kLanes<T> >= 4;
   const bool repeats_few =
       from.column_stride == 0 && from.row_stride == 1 && columns <= 4 && rows > columns;
   if (columns == 1 || repeats_few || (to.column_stride != 1 && to.row_stride == 1 && rows > 1)) {
@@ -109,6 +130,8 @@ void copy_matrix(Matrix<T> to, Matrix<const T> from, int64_t rows, int64_t colum
     fill_rows(load_spaced<T, -1>);
   } else if (to.column_stride == 1 && from.column_stride == 2 && sizeof(T) == 4) {
     fill_rows(load_spaced<T, 2>);  // wider elements measured faster one by one
+  } else if (to.column_stride == 1 && from.column_stride == 4 && kHasQuads) {
+    if constexpr (kHasQuads) fill_rows(load_spaced<T, 4>);
   } else if (to.column_stride == 2 && from.column_stride == 1 && sizeof(T) == 4) {
     for (int64_t i = 0; i < rows; ++i) store_spaced(to.row(i), from.row(i), columns);
   } else if (to.column_stride == 1 && from.row_stride == 1 &&

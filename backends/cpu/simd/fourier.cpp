@@ -1,5 +1,6 @@
-// pocketfft, which transforms as many lines at once as a vector has lanes.
-#include "library/fourier_job.hpp"
+// pocketfft's plans, run on vectors whose lanes are different lines. Its own driver for many lines
+// moves one number at a time, which takes longer than the transform.
+#include "simd/copy.hpp"
 #include "simd/loops.hpp"
 
 // Its templates differ by instruction set, so each set needs a namespace of its own.
@@ -12,29 +13,90 @@
 namespace keyrail::cpu::KEYRAIL_ISA {
 namespace {
 
-template <class T>
-void transform_as(const FourierJob& job, const void* input, void* output) {
-  using Kind = FourierJob::Kind;
-  using Complex = std::complex<T>;
-  const auto factor = static_cast<T>(job.factor);
-  if (job.kind == Kind::kFromReal) {
-    pocketfft::r2c(job.sizes, job.input_strides, job.output_strides, job.dim, true,
-                   static_cast<const T*>(input), static_cast<Complex*>(output), factor);
-  } else if (job.kind == Kind::kToReal) {
-    pocketfft::c2r(job.sizes, job.input_strides, job.output_strides, job.dim, false,
-                   static_cast<const Complex*>(input), static_cast<T*>(output), factor);
-  } else {
-    pocketfft::c2c(job.sizes, job.input_strides, job.output_strides, {job.dim},
-                   job.kind == Kind::kForward, static_cast<const Complex*>(input),
-                   static_cast<Complex*>(output), factor);
+namespace plans = pocketfft::detail;
+using Kind = FourierJob::Kind;
+
+/// Moves `lines` lines between a tensor and `rows`, which has a row per real number of a line.
+template <class T, bool kIsOutput>
+void move_lines(Matrix<T> rows, const FourierJob::Lines& tensor, int64_t first, int64_t lines,
+                int64_t points, int64_t parts) {
+  const auto move = [&](Matrix<T> own, Matrix<T> theirs, int64_t count) {
+    kIsOutput ? copy_matrix(theirs, own.view(), count, lines)
+              : copy_matrix(own, theirs.view(), count, lines);
+  };
+  T* start = static_cast<T*>(tensor.data) + first * tensor.line_stride;
+  if (tensor.point_stride == parts)
+    return move(rows, {start, 1, tensor.line_stride}, points * parts);
+  if (kIsOutput && parts == 2 && tensor.line_stride == 2) {
+    for (int64_t i = 0; i < points; ++i)
+      interleave(start + i * tensor.point_stride, rows.row(2 * i), rows.row(2 * i + 1), lines);
+    return;
   }
+  constexpr int64_t kBlock = 8;  // both parts of a number are moved while it is in the cache
+  for (int64_t i = 0; i < points; i += kBlock) {
+    for (int64_t part = 0; part < parts; ++part) {
+      move({rows.row(i * parts + part), parts * rows.row_stride},
+           {start + i * tensor.point_stride + part, tensor.point_stride, tensor.line_stride},
+           std::min(kBlock, points - i));
+    }
+  }
+}
+
+/// `V` is `T` or a vector of them.
+template <class T, class V>
+void transform_with(const FourierJob& job, int64_t first, int64_t end) {
+  constexpr int64_t kWidth = sizeof(V) / sizeof(T);
+  if (first == end) return;
+  const int64_t n = job.points;
+  const auto factor = static_cast<T>(job.factor);
+  const bool is_complex = job.kind < Kind::kFromReal;
+  plans::arr<V> buffer(is_complex ? 2 * n : n + 2);
+  V* values = buffer.data();
+  const Matrix<T> rows{reinterpret_cast<T*>(values), kWidth};
+  for (; first < end; first += kWidth) {
+    const int64_t lines = std::min(kWidth, end - first);
+    if (lines < kWidth) std::fill_n(values, buffer.size(), V{});
+    const auto read = [&](int64_t row, int64_t points, int64_t parts) {
+      move_lines<T, false>(rows.from(row, 0), job.input, first, lines, points, parts);
+    };
+    const auto write = [&](int64_t row, int64_t points, int64_t parts) {
+      move_lines<T, true>(rows.from(row, 0), job.output, first, lines, points, parts);
+    };
+    // A real plan leaves out the imaginary parts that are always 0: the first, and maybe the last.
+    if (is_complex) {
+      read(0, n, 2);
+      plans::get_plan<plans::pocketfft_c<T>>(n)->exec(reinterpret_cast<plans::cmplx<V>*>(values),
+                                                      factor, job.kind == Kind::kForward);
+      write(0, n, 2);
+    } else if (job.kind == Kind::kFromReal) {
+      read(1, n, 1);
+      plans::get_plan<plans::pocketfft_r<T>>(n)->exec(values + 1, factor, true);
+      values[0] = values[1];
+      values[1] = values[n + 1] = V{};
+      write(0, n / 2 + 1, 2);
+    } else {
+      read(0, n / 2 + 1, 2);
+      values[1] = values[0];
+      plans::get_plan<plans::pocketfft_r<T>>(n)->exec(values + 1, factor, false);
+      write(1, n, 1);
+    }
+  }
+}
+
+template <class T>
+void transform_as(const FourierJob& job) {
+  const int64_t rest = job.lines % kLanes<T>;
+  const int64_t on_vectors = 4 * rest > kLanes<T> ? job.lines : job.lines - rest;
+  typedef T Lanes
+      __attribute__((vector_size(kLanes<T> * sizeof(T))));  // NOLINT(modernize-use-using)
+  transform_with<T, Lanes>(job, 0, on_vectors);
+  transform_with<T, T>(job, on_vectors, job.lines);
 }
 
 }  // namespace
 
-void transform_lines(const FourierJob& job, const void* input, void* output) {
-  job.is_double ? transform_as<double>(job, input, output)
-                : transform_as<float>(job, input, output);
+void transform_lines(const FourierJob& job) {
+  job.is_double ? transform_as<double>(job) : transform_as<float>(job);
 }
 
 }  // namespace keyrail::cpu::KEYRAIL_ISA

@@ -15,6 +15,7 @@ void combine_flags(TruthTable table, const std::uint8_t* first, const std::uint8
 void load_index(const Step& step, const Frame& frame);
 Step::Run load_step(kr_dtype dtype);
 Step::Run store_step(kr_dtype dtype);
+Step::Run store_pair_step(kr_dtype dtype);
 Link find_link(kr_opcode opcode, Sources sources);
 void run_links(const Step& step, const Frame& frame);
 Folds find_folds(kr_combiner combiner, kr_dtype type);
@@ -36,7 +37,7 @@ void distances_after(const PairsJob& job, int64_t row);
 void pull_on(const PairsJob& job, int64_t row, float* weights, float* output);
 void attend(const AttentionJob& job, int64_t first_query);
 void attention_gradient(const AttentionJob& job);
-void transform_lines(const FourierJob& job, const void* input, void* output);
+void transform_lines(const FourierJob& job);
 extern const WinogradTransforms kWinograd;
 
 }  // namespace keyrail::cpu::KEYRAIL_ISA

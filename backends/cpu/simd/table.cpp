@@ -17,6 +17,7 @@ extern constinit const Isa kIsa{
     .select_by = select_by,
     .load = load_step,
     .store = store_step,
+    .store_pair = store_pair_step,
     .load_index = load_index,
     .link = find_link,
     .run_links = run_links,

@@ -51,6 +51,22 @@ template <class T>
                            frame.columns);
 }
 
+/// Only a launch shows whether each fills the other's gaps, as the parts of complex numbers do.
+template <class T>
+void store_pair(const Step& step, const Frame& frame) {
+  const Matrix<T> first{frame.at<T>(step.out), step.row_stride, 2};
+  if (frame.at<T>(step.in[2]) != first.data + 1) {
+    store<T>(step, frame);
+    return store<T>({nullptr, step.in[2], {step.in[1]}, step.row_stride, 2}, frame);
+  }
+  const bool is_one_run = step.row_stride == 2 * frame.columns;
+  const int64_t columns = is_one_run ? frame.count : frame.columns;
+  for (int64_t row = 0; row < (is_one_run ? 1 : frame.rows); ++row) {
+    interleave(first.row(row), frame.at<T>(step.in[0]) + row * columns,
+               frame.at<T>(step.in[1]) + row * columns, columns);
+  }
+}
+
 /// Moving bits needs no arithmetic, so integers share the loops of floats of their size.
 template <class T>
 using Moved = std::conditional_t<std::is_same_v<T, std::int32_t>, float,
@@ -74,6 +90,10 @@ void load_index(const Step& step, const Frame& frame) {
 
 Step::Run load_step(kr_dtype dtype) {
   return sdk::visit_dtype(dtype, []<class T>() -> Step::Run { return load<Moved<T>>; });
+}
+
+Step::Run store_pair_step(kr_dtype dtype) {
+  return dtype == KR_FLOAT32 ? store_pair<float> : store_pair<double>;
 }
 
 Step::Run store_step(kr_dtype dtype) {

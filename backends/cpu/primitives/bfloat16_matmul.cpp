@@ -1,0 +1,162 @@
+// A large product of bfloat16 matrices by oneDNN, whose kernels use the instructions for that.
+#include <algorithm>
+#include <string_view>
+
+#include "onednn.hpp"
+#include "primitives/epilogue.hpp"
+#include "primitives/primitives.hpp"
+#include "staging.hpp"
+
+namespace keyrail::cpu {
+namespace {
+
+using dnnl::memory;
+
+enum Dim { kM, kN, kK };
+
+/// oneDNN takes only matrices that are contiguous along one side, and do not overlap themselves.
+bool is_plain(const Space& space, int slot, Dim rows, Dim columns) {
+  const auto is_inner = [&](const Dimension& inner, const Dimension& outer) {
+    return inner.strides[slot] == 1 && outer.strides[slot] >= inner.size;
+  };
+  return is_inner(space.dims[columns], space.dims[rows]) ||
+         is_inner(space.dims[rows], space.dims[columns]);
+}
+
+/// What oneDNN does of the epilogue.
+struct Division {
+  Epilogue epilogue;
+  int bias = -1;
+  int output = -1;  ///< or none, for float32 totals in scratch memory
+};
+
+Division divide_epilogue(const kr_primitive& primitive, const Space& space) {
+  const Program program = Program::of(primitive.epilogue);
+  const Dimension& n = space.dims[kN];
+  const auto writing = [&](kr_dtype dtype) {
+    Division division{{program, space.operands, dtype}};
+    division.bias = division.epilogue.take_addend(n);
+    if (division.bias >= 0 &&
+        (space.dims[kM].strides[division.bias] != 0 || n.strides[division.bias] != 1))
+      division = {{program, space.operands, dtype}};
+    division.output = division.epilogue.find_output(n).value_or(-1);
+    return division;
+  };
+  // A total that the epilogue still uses must not be rounded.
+  const Division narrow = writing(KR_BFLOAT16);
+  return narrow.output >= 0 && !narrow.epilogue.rest(narrow.output) ? narrow : writing(KR_FLOAT32);
+}
+
+class BFloat16Matmul final : public ScratchKernel {
+ public:
+  BFloat16Matmul(const kr_primitive& primitive, Space space) : total_slot_(space.operand_count()) {
+    const Division division = divide_epilogue(primitive, space);
+    bias_ = division.bias;
+    output_ = division.output >= 0 ? division.output : total_slot_;
+    Dimension k = space.pop();
+    if (output_ == total_slot_) {
+      space.add_dense({KR_FLOAT32});
+      k.strides.push_back(0);
+      totals_ = reserve(space.numel() * int64_t{sizeof(float)});
+    }
+    space.operands[output_].is_separate = false;
+    if (const std::optional<Program> rest = division.epilogue.rest(output_))
+      epilogue_.emplace(*rest, space);
+    space.dims.push_back(std::move(k));
+    cut(space);
+  }
+
+  void launch(sdk::Launch launch) override {
+    const auto origin = [&](int slot) {
+      return slot == total_slot_ ? cursor_at(totals_.in(launch)) : cursor_at(launch.buffer(slot));
+    };
+    parallel_for(std::ssize(parts_), static_cast<int>(parts_.size()), [&](Share share) {
+      for (int64_t i = share.begin; i < share.end; ++i) {
+        Part& part = parts_[i];
+        const auto at = [&](int slot) {
+          return slot < 0 ? nullptr : pointer_at<void>(origin(slot) + part.offsets[slot]);
+        };
+        part.product.run(part.stream, {part.room.in(launch), at(0), at(1), at(output_), at(bias_)});
+        part.stream.wait();
+      }
+    });
+    if (epilogue_) epilogue_->run(launch.raw().scalars, origin);
+  }
+
+ private:
+  /// One thread's share. A primitive for several threads would be tied to their number.
+  struct Part {
+    onednn::Runnable product;
+    Region room;
+    std::vector<int64_t> offsets;  ///< per operand, in bytes
+    dnnl::stream stream{onednn::engine()};
+  };
+
+  void cut(const Space& whole) {
+    constexpr int64_t kUnit = 32;
+    const int64_t threads = useful_threads(whole.numel() / 6);
+    const Dim dim = whole.dims[kM].size >= std::min(kUnit * threads, whole.dims[kN].size) ? kM : kN;
+    const int64_t units = divide_up(whole.dims[dim].size, kUnit);
+    const int64_t count = std::min(threads, units);
+    for (int64_t i = 0; i < count; ++i) {
+      const Share share = share_of(units, count, i);
+      Space space = whole;
+      space.dims[dim].size =
+          std::min(whole.dims[dim].size, share.end * kUnit) - share.begin * kUnit;
+      Part& part = parts_.emplace_back(Part{describe(space), {}, {}});
+      part.room = reserve(part.product.scratch_bytes());
+      for (int slot = 0; slot < space.operand_count(); ++slot) {
+        part.offsets.push_back(share.begin * kUnit * space.dims[dim].strides[slot] *
+                               sdk::size_of(space.operands[slot].dtype));
+      }
+    }
+  }
+
+  onednn::Runnable describe(const Space& space) const {
+    const auto type_of = [&](int slot) {
+      return space.operands[slot].dtype == KR_FLOAT32 ? memory::data_type::f32
+                                                      : memory::data_type::bf16;
+    };
+    const auto matrix = [&](int slot, Dim rows, Dim columns) {
+      return memory::desc(
+          {space.dims[rows].size, space.dims[columns].size}, type_of(slot),
+          memory::dims{space.dims[rows].strides[slot], space.dims[columns].strides[slot]});
+    };
+    memory::desc bias;
+    if (bias_ >= 0) bias = {{1, space.dims[kN].size}, type_of(bias_), memory::format_tag::ab};
+    const ThreadCount alone(1);
+    const auto description = onednn::describe<dnnl::matmul>(
+        std::tuple(), matrix(0, kM, kK), matrix(1, kK, kN), bias, matrix(output_, kM, kN));
+    if (!std::string_view(description.impl_info_str()).starts_with("brg"))
+      throw dnnl::error(dnnl_unimplemented, "only a slow kernel takes these strides");
+    onednn::Runnable product(description);
+    product.declare(DNNL_ARG_SRC, description.src_desc());
+    product.declare(DNNL_ARG_WEIGHTS, description.weights_desc());
+    product.declare(DNNL_ARG_DST, description.dst_desc());
+    if (bias_ >= 0) product.declare(DNNL_ARG_BIAS, bias);
+    return product;
+  }
+
+  int total_slot_;
+  int bias_;
+  int output_;
+  Region totals_;
+  std::vector<Part> parts_;
+  std::optional<Map> epilogue_;
+};
+
+}  // namespace
+
+sdk::KernelPtr prepare_bfloat16_matmul(const kr_primitive& primitive, const Space& space) try {
+  constexpr int64_t kLeastSide = 8;
+  constexpr int64_t kLeastProducts = 1 << 16;
+  const bool is_large = space.numel() >= kLeastProducts &&
+                        std::ranges::min(space.dims, {}, &Dimension::size).size >= kLeastSide;
+  if (!is_large || !is_plain(space, 0, kM, kK) || !is_plain(space, 1, kK, kN)) return nullptr;
+  return std::make_unique<BFloat16Matmul>(primitive, space);
+} catch (const dnnl::error& error) {
+  if (error.status == dnnl_out_of_memory) throw std::bad_alloc();
+  return nullptr;
+}
+
+}  // namespace keyrail::cpu
