@@ -35,6 +35,9 @@ typename Primitive::primitive_desc describe(const std::tuple<Hint...>& hint,
 #endif
 }
 
+/// All that are allowed, or one: a team of any other size would make libgomp end some threads.
+inline int threads_for(int64_t work) { return useful_threads(work) > 1 ? allowed_threads() : 1; }
+
 /// A primitive and the memory objects that stand for its arguments.
 class Runnable {
  public:
@@ -47,6 +50,7 @@ class Runnable {
     scratch_bytes_ = static_cast<int64_t>(description.scratchpad_desc().get_size());
   }
 
+  int threads() const { return threads_; }
   int64_t scratch_bytes() const { return scratch_bytes_; }
 
   void declare(int argument, const dnnl::memory::desc& layout) {

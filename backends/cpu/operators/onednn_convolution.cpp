@@ -7,6 +7,7 @@ namespace {
 
 using dnnl::memory;
 using onednn::Runnable;
+using onednn::threads_for;
 
 constexpr auto kFloat = memory::data_type::f32;
 
@@ -40,9 +41,6 @@ struct Description {
     any_weight = {weights, kFloat, Tag::any};
   }
 };
-
-/// All that are allowed, or one: a team of any other size would make libgomp end some threads.
-int threads_for(int64_t work) { return useful_threads(work) > 1 ? allowed_threads() : 1; }
 
 int64_t work_of(const Convolution& shape) {
   int64_t products = shape.images * shape.output_channels * (shape.input_channels / shape.groups);

@@ -63,56 +63,27 @@ class BFloat16Matmul final : public ScratchKernel {
     if (const std::optional<Program> rest = division.epilogue.rest(output_))
       epilogue_.emplace(*rest, space);
     space.dims.push_back(std::move(k));
-    cut(space);
+    alone_ = describe(space, 1);
+    team_ = describe(space, onednn::threads_for(space.numel() / 6));
+    room_ = reserve(std::max(alone_.scratch_bytes(), team_.scratch_bytes()));
   }
 
   void launch(sdk::Launch launch) override {
-    const auto origin = [&](int slot) {
-      return slot == total_slot_ ? cursor_at(totals_.in(launch)) : cursor_at(launch.buffer(slot));
+    const auto at = [&](int slot) {
+      return slot == total_slot_ ? totals_.in(launch) : launch.data(slot);
     };
-    parallel_for(std::ssize(parts_), static_cast<int>(parts_.size()), [&](Share share) {
-      for (int64_t i = share.begin; i < share.end; ++i) {
-        Part& part = parts_[i];
-        const auto at = [&](int slot) {
-          return slot < 0 ? nullptr : pointer_at<void>(origin(slot) + part.offsets[slot]);
-        };
-        part.product.run(part.stream, {part.room.in(launch), at(0), at(1), at(output_), at(bias_)});
-        part.stream.wait();
-      }
-    });
-    if (epilogue_) epilogue_->run(launch.raw().scalars, origin);
+    // A primitive is tied to its number of threads.
+    const onednn::Runnable& product = team_.threads() == allowed_threads() ? team_ : alone_;
+    product.run(stream_, {room_.in(launch), at(0), at(1), at(output_), at(bias_)});
+    stream_.wait();
+    if (epilogue_)
+      epilogue_->run(launch.raw().scalars, [&](int slot) {
+        return slot == total_slot_ ? cursor_at(at(slot)) : cursor_at(launch.buffer(slot));
+      });
   }
 
  private:
-  /// One thread's share. A primitive for several threads would be tied to their number.
-  struct Part {
-    onednn::Runnable product;
-    Region room;
-    std::vector<int64_t> offsets;  ///< per operand, in bytes
-    dnnl::stream stream{onednn::engine()};
-  };
-
-  void cut(const Space& whole) {
-    constexpr int64_t kUnit = 32;
-    const int64_t threads = useful_threads(whole.numel() / 6);
-    const Dim dim = whole.dims[kM].size >= std::min(kUnit * threads, whole.dims[kN].size) ? kM : kN;
-    const int64_t units = divide_up(whole.dims[dim].size, kUnit);
-    const int64_t count = std::min(threads, units);
-    for (int64_t i = 0; i < count; ++i) {
-      const Share share = share_of(units, count, i);
-      Space space = whole;
-      space.dims[dim].size =
-          std::min(whole.dims[dim].size, share.end * kUnit) - share.begin * kUnit;
-      Part& part = parts_.emplace_back(Part{describe(space), {}, {}});
-      part.room = reserve(part.product.scratch_bytes());
-      for (int slot = 0; slot < space.operand_count(); ++slot) {
-        part.offsets.push_back(share.begin * kUnit * space.dims[dim].strides[slot] *
-                               sdk::size_of(space.operands[slot].dtype));
-      }
-    }
-  }
-
-  onednn::Runnable describe(const Space& space) const {
+  onednn::Runnable describe(const Space& space, int threads) const {
     const auto type_of = [&](int slot) {
       return space.operands[slot].dtype == KR_FLOAT32 ? memory::data_type::f32
                                                       : memory::data_type::bf16;
@@ -124,7 +95,7 @@ class BFloat16Matmul final : public ScratchKernel {
     };
     memory::desc bias;
     if (bias_ >= 0) bias = {{1, space.dims[kN].size}, type_of(bias_), memory::format_tag::ab};
-    const ThreadCount alone(1);
+    const ThreadCount team(threads);
     const auto description = onednn::describe<dnnl::matmul>(
         std::tuple(), matrix(0, kM, kK), matrix(1, kK, kN), bias, matrix(output_, kM, kN));
     if (!std::string_view(description.impl_info_str()).starts_with("brg"))
@@ -141,7 +112,10 @@ class BFloat16Matmul final : public ScratchKernel {
   int bias_;
   int output_;
   Region totals_;
-  std::vector<Part> parts_;
+  Region room_;
+  onednn::Runnable alone_;
+  onednn::Runnable team_;
+  dnnl::stream stream_{onednn::engine()};
   std::optional<Map> epilogue_;
 };
 

@@ -66,7 +66,7 @@ constexpr auto load_spaced = [](const T* row, int64_t j, auto lanes) {
   } else if constexpr (kStride == 4) {
     const auto evens = [](auto low, auto high) { return ConcatEven(Tag<T>(), high, low); };
     // The last load ends at the last element.
-    const Vector<T> end = hn::Shuffle2103(lanes.load(first + 3 * kLanes<T> - 3));
+    const Vector<T> end = Shuffle2103(lanes.load(first + 3 * kLanes<T> - 3));
     return evens(evens(lanes.load(first), lanes.load(first + kLanes<T>)),
                  evens(lanes.load(first + 2 * kLanes<T>), end));
   } else {  // the second load begins one early, since the last gap may not be there
