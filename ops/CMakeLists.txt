@@ -2,6 +2,7 @@ set(families
   activation arithmetic creation indexing logic matrix normalization random reduction selection
   training transcendental view window
   complex factorization fourier solving
+  accumulation distributions elementary order special thresholds
   rearranging
   distance embedding loss padding pooling recurrent resampling softmax)
 list(TRANSFORM families REPLACE ".+" "ops/table/\\0.yaml" OUTPUT_VARIABLE tables)
@@ -46,6 +47,11 @@ keyrail_add_layer(ops
     definitions/diagonals.cpp definitions/positions.cpp definitions/rearranging.cpp
     definitions/items.cpp definitions/repeating.cpp definitions/scattering.cpp
     definitions/searching.cpp
+    definitions/distributions.cpp definitions/elementwise.cpp definitions/order_statistics.cpp
+    definitions/scans.cpp definitions/segments.cpp definitions/unique.cpp
+    program/special/bessel.cpp program/special/elementary.cpp program/special/error_function.cpp
+    program/special/gamma.cpp program/special/incomplete_gamma.cpp program/special/zeta.cpp
+    program/distributions.cpp
     program/builder.cpp program/complex.cpp
     program/functions.cpp program/loop.cpp program/value.cpp
     ${generated_operators} ${CMAKE_CURRENT_BINARY_DIR}/generated/registration.cpp

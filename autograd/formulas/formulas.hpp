@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <keyrail/autograd/derivative.hpp>
+#include <keyrail/core/check.hpp>
 #include <keyrail/ops/formula_terms.hpp>
 #include <keyrail/ops/ops.hpp>
 
@@ -26,6 +27,11 @@ inline Tensor where(bool condition, Scalar yes, const Tensor& no) {
 
 inline Tensor scaled(const Tensor& grad, Scalar factor) {
   return factor == 1 ? grad : grad * factor;
+}
+
+/// For an input without a formula, whose gradient would otherwise pass for 0.
+inline Tensor refuse_derivative(const Tensor& /*grad*/, std::string_view input) {
+  fail("has no derivative by '{}'", input);
 }
 
 // distance.cpp
@@ -93,6 +99,9 @@ Tensor norm_gradient(const Tensor& grad, const Tensor& self, const Tensor& norm,
 Tensor product_gradient(const Tensor& grad, const Tensor& self, IntList dim, bool keepdim,
                         bool is_recorded);
 Tensor cumprod_gradient(const Tensor& grad, const Tensor& self, const Tensor& result, int64_t dim);
+
+Tensor logcumsumexp_gradient(const Tensor& grad, const Tensor& self, const Tensor& result,
+                             int64_t dim, bool is_recorded);
 
 }  // namespace keyrail::autograd
 

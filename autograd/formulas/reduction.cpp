@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cfloat>
 
 #include "formulas/formulas.hpp"
 
@@ -108,15 +109,33 @@ Tensor product_gradient(const Tensor& grad, const Tensor& self, IntList dim, boo
 }
 
 Tensor cumprod_gradient(const Tensor& grad, const Tensor& self, const Tensor& result, int64_t dim) {
-  if (self.dim() == 0) return grad;
-  // Solves total[i] = grad[i] + self[i + 1] * total[i + 1], doubling the reach at each step.
-  Tensor total = grad;
-  Tensor factor = shifted(self, dim, -1, 0);
-  for (int64_t reach = 1; reach < self.size(dim); reach *= 2) {
-    total = total.addcmul(factor, shifted(total, dim, -reach, 0));
-    factor = factor * shifted(factor, dim, -reach, 0);
-  }
-  return total * shifted(result, dim, 1, 1);
+  if (self.dim() == 0 || self.size(dim) <= 1) return grad;
+  const Tensor links = self.narrow(dim, 1, self.size(dim) - 1);
+  return _recurrence(grad, links, self.existing_dim(dim), true) * shifted(result, dim, 1, 1);
+}
+
+// The sum of grad[j] * exp(self[i] - result[j]) over j >= i. It is taken in logarithms, one sign at
+// a time, which rounds as ATen does where the elements are huge.
+Tensor logcumsumexp_gradient(const Tensor& grad, const Tensor& self, const Tensor& result,
+                             int64_t dim, bool is_recorded) {
+  if (self.dim() == 0 || self.size(dim) <= 1) return grad;
+  const DType dtype = widened(self.dtype());
+  const Tensor weights = grad.to(dtype);
+  const Tensor x = self.to(dtype);
+  const Tensor totals = dtype == self.dtype() ? result : x.logcumsumexp(dim);
+  const Tensor is_zero = weights == 0;
+  const Tensor logarithms = weights.abs().masked_fill(is_zero, 1).log();
+  const auto without = [&](const Tensor& mask) {
+    const Tensor terms = logarithms.masked_fill(mask, dtype == float64 ? -DBL_MAX : -FLT_MAX);
+    return ((terms - totals).flip(dim).logcumsumexp(dim).flip(dim) + x).exp();
+  };
+  Tensor gradient = without(weights <= 0) - without(weights >= 0);
+  if (!is_recorded) return gradient;
+  // A weight of 0 has no logarithm and adds nothing, yet the gradient has a slope by it.
+  const int64_t count = x.size(dim) - 1;
+  const Tensor links = _relative_exp(totals.narrow(dim, 0, count), totals.narrow(dim, 1, count));
+  const Tensor of_zeros = _recurrence(where(is_zero, weights, 0), links, x.existing_dim(dim), true);
+  return gradient.addcmul(of_zeros, _relative_exp(x, totals));
 }
 
 }  // namespace keyrail::autograd

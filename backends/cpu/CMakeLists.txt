@@ -42,7 +42,10 @@ keyrail_add_plugin(cpu
   operators/padding.cpp
   operators/pairwise_distance.cpp
   operators/pooling.cpp
+  operators/row_order.cpp
+  operators/scans.cpp
   operators/search.cpp
+  operators/selection.cpp
   operators/shuffle.cpp
   operators/softmax.cpp
   operators/top_positions.cpp

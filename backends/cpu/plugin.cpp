@@ -97,8 +97,13 @@ constexpr auto kOperators = std::to_array<sdk::Operator>({
     {"_softmax", on_floats<prepare_softmax>},
     {"_softmax_backward_data", on_floats<prepare_softmax_backward>},
     {"_top_positions", on_floats<prepare_top_positions, true>},
+    {"_position_of_rank", on_any<prepare_position_of_rank>},
+    {"_recurrence", on_any<prepare_recurrence>},
+    {"_row_order", on_any<prepare_row_order>},
     {"_search_rows", on_any<prepare_search>},
     {"_shuffle", on_any<prepare_shuffle>},
+    {"cummax", on_any<prepare_cummax>},
+    {"cummin", on_any<prepare_cummin>},
     {"flip", on_any<prepare_flip>},
     {"nonzero_static", on_any<prepare_nonzero>},
 });

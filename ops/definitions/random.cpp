@@ -5,10 +5,6 @@
 namespace keyrail {
 namespace {
 
-Generator::State next_state(Generator* generator) {
-  return (generator != nullptr ? *generator : default_generator()).next();
-}
-
 void check_probability(double p) { check(p >= 0 && p <= 1, "{} is no probability", p); }
 
 }  // namespace

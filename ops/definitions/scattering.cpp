@@ -6,26 +6,6 @@
 namespace keyrail {
 namespace {
 
-kr_combiner combiner_named(std::string_view reduce) {
-  if (reduce == "sum" || reduce == "mean") return KR_COMBINE_SUM;
-  if (reduce == "prod") return KR_COMBINE_PRODUCT;
-  check(reduce == "amin" || reduce == "amax",
-        "'reduce' must be 'sum', 'prod', 'mean', 'amax' or 'amin', not '{}'", reduce);
-  return reduce == "amin" ? KR_COMBINE_MIN : KR_COMBINE_MAX;
-}
-
-/// The element that `combiner` passes over.
-Scalar identity_of(kr_combiner combiner, DType dtype) {
-  if (combiner <= KR_COMBINE_PRODUCT) return combiner == KR_COMBINE_SUM ? 0 : 1;
-  return visit_dtype(dtype, [&]<class T>(T) -> Scalar {
-    if constexpr (std::is_integral_v<T>) {
-      using Limits = std::numeric_limits<T>;
-      return combiner == KR_COMBINE_MIN ? Limits::max() : Limits::min();
-    }
-    return (combiner == KR_COMBINE_MIN ? 1 : -1) * std::numeric_limits<double>::infinity();
-  });
-}
-
 /// `index` in the shape of `source`, which holds one slice of `self` for each position.
 Tensor index_of_slices(const Tensor& self, int64_t dim, const Tensor& index, const Tensor& source) {
   Tensor positions = index_along(self, dim, index);
@@ -44,6 +24,25 @@ Tensor replace_part(const Tensor& self, const Tensor& src, auto part_of) {
 }
 
 }  // namespace
+
+kr_combiner combiner_named(std::string_view reduce) {
+  if (reduce == "sum" || reduce == "mean") return KR_COMBINE_SUM;
+  if (reduce == "prod") return KR_COMBINE_PRODUCT;
+  check(reduce == "amin" || reduce == "amax",
+        "'reduce' must be 'sum', 'prod', 'mean', 'amax' or 'amin', not '{}'", reduce);
+  return reduce == "amin" ? KR_COMBINE_MIN : KR_COMBINE_MAX;
+}
+
+Scalar identity_of(kr_combiner combiner, DType dtype) {
+  if (combiner <= KR_COMBINE_PRODUCT) return combiner == KR_COMBINE_SUM ? 0 : 1;
+  return visit_dtype(dtype, [&]<class T>(T) -> Scalar {
+    if constexpr (std::is_integral_v<T>) {
+      using Limits = std::numeric_limits<T>;
+      return combiner == KR_COMBINE_MIN ? Limits::max() : Limits::min();
+    }
+    return (combiner == KR_COMBINE_MIN ? 1 : -1) * std::numeric_limits<double>::infinity();
+  });
+}
 
 void compose_index_add(const Tensor& self, int64_t dim, const Tensor& index, const Tensor& source,
                        Scalar alpha) {

@@ -63,6 +63,10 @@ inline void check_tensor(const TensorHandle& tensor, std::string_view name, IntL
   check<TypeError>(tensor.dtype() == dtype, "'{}' is {}, not {}", name, tensor.dtype(), dtype);
 }
 
+inline Generator::State next_state(Generator* generator) {
+  return (generator != nullptr ? *generator : default_generator()).next();
+}
+
 /// Among indices, bytes count as flags and not as positions.
 inline bool is_mask(const TensorHandle& index) { return index.dtype() <= uint8; }
 
@@ -113,6 +117,28 @@ DType accumulation_dtype(const Tensor& self, std::optional<DType> dtype);
 Pair pick(const Tensor& self, int64_t dim, const Tensor& indices, bool keepdim);
 Pair wide_moments(const Tensor& self, IntList dim, std::optional<Scalar> correction, bool keepdim);
 void lower_scan(Lowering& lowering, const Place& self, int64_t dim, kr_combiner combiner);
+
+// elementwise.cpp
+/// A number as a 0-dim tensor, of the dtype that a floating operator gives for `partner`.
+Tensor floating_operand(Scalar number, const Tensor& partner);
+
+// order_statistics.cpp
+Pair median_along(const Tensor& self, int64_t dim, bool keepdim, bool skips_nan);
+Tensor median_of_all(const Tensor& self, bool skips_nan);
+
+// scans.cpp
+Pair running_extreme(const Tensor& self, int64_t dim, bool largest);
+
+// scattering.cpp
+kr_combiner combiner_named(std::string_view reduce);
+/// The element that `combiner` passes over.
+Scalar identity_of(kr_combiner combiner, DType dtype);
+
+// unique.cpp
+/// True where an element differs from the one before it in the last dimension, or is the first.
+Tensor run_starts(const Tensor& lines);
+Triple unique_elements(const Tensor& self, bool sorts, bool with_inverse, bool with_counts);
+Triple unique_slices(const Tensor& self, int64_t dim, bool sorts);
 
 // indexing.cpp
 void lower_gather(Lowering& lowering, const Place& self, int64_t dim, const Place& index);

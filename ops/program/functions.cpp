@@ -30,13 +30,21 @@ const char* lasting(std::string message) {
 
 constexpr int32_t word(std::uint32_t bits) { return static_cast<int32_t>(bits); }
 
+/// The high half of the unsigned product of two int64.
+Value wide_multiply_high(const Value& a, const Value& b) {
+  constexpr int64_t kLow = 0xffffffff;
+  const Value first = (a >> 32) * (b & kLow) + ((a & kLow) * (b & kLow) >> 32);
+  const Value second = (a & kLow) * (b >> 32) + (first & kLow);
+  return (a >> 32) * (b >> 32) + (first >> 32) + (second >> 32);
+}
+
+}  // namespace
+
 int significant_bits(DType dtype) {
   if (dtype == bfloat16) return 8;
   if (dtype == float16) return 11;
   return dtype == float64 ? 53 : 24;
 }
-
-}  // namespace
 
 Value truncated_remainder(const Value& a, const Value& b) {
   require_divisor(b);
@@ -96,8 +104,13 @@ Value Draw::pair(int which) const {
 }
 
 Value Draw::below(const Value& count) const {
-  if (count.type() == int64) return fmod(pair(0) >> 1, count);
-  // The whole part of a 64-bit fraction times the count. The second word can only add a carry.
+  // The whole part of a fraction of two words times the count. The second can only add a carry.
+  if (count.type() == int64) {
+    const Value low = pair(0) * count;
+    const Value added = wide_multiply_high(pair(1), count);
+    const Value carry = ((low & added) | ((low | added) & ~(low + added))) >> 63;
+    return where(count == 0, pair(0), wide_multiply_high(pair(0), count) + carry);
+  }
   const Value low = words_[0] * count;
   const Value carry = (low & ~(low + multiply_high(words_[1], count))) >> 31;
   return multiply_high(words_[0], count) + carry;
@@ -107,6 +120,16 @@ Value Draw::uniform(DType dtype, int which) const {
   const int bits = significant_bits(dtype);
   const Value steps = bits > 32 ? pair(which) >> (64 - bits) : words_[2UL * which] >> (32 - bits);
   return cast(steps, dtype) * (1.0 / static_cast<double>(1LL << bits));
+}
+
+Value Draw::tail(DType dtype) const {
+  const DType type = widened(dtype);
+  const Value fraction = (cast(words_[1] >> 1, type) + 0.5) * 0x1p-31;
+  return (cast(words_[0] >> 1, type) + fraction) * 0x1p-32;
+}
+
+Value Draw::exponential(DType dtype) const {
+  return -where(coin(), log(tail(dtype)), log1p(-tail(dtype)));
 }
 
 Value Draw::normal(DType dtype) const {

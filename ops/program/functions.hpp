@@ -3,6 +3,8 @@
 
 #include <string_view>
 
+#include "program/distributions.hpp"
+#include "program/special/special.hpp"
 #include "program/value.hpp"
 
 namespace keyrail::program {
@@ -16,6 +18,7 @@ Value truncated_remainder(const Value& a, const Value& b);
 /// With the sign of `b`. An integer division by zero is an error.
 Value floored_remainder(const Value& a, const Value& b);
 
+int significant_bits(DType dtype);
 double largest_finite(DType dtype);
 
 /// `index`, from the end if it is negative. One that is out of range for `size` is an error.
@@ -30,10 +33,19 @@ class Draw {
   Value uniform(DType dtype, int which = 0) const;
   Value normal(DType dtype) const;
 
+  /// A third uniform float32, independent of the other two and of a normal float32.
+  Value spare() const { return cast(words_[1] >> 8, float32) * 0x1p-24; }
+
+  /// In (0, 1/2], and on a finer grid than `uniform` near 0, for a distribution with long tails.
+  /// `coin` is independent of it, and picks the tail.
+  Value tail(DType dtype) const;
+  Value coin() const { return words_[3] < 0; }
+  Value exponential(DType dtype) const;
+
   /// At most 31 bits, as an int32.
   Value bits(int count) const { return words_[0] >> (32 - count); }
 
-  /// In [0, count), and of its type. An int32 is much faster.
+  /// In [0, count), and of its type. An int32 is faster; an int64 is unsigned, with 0 for 2^64.
   Value below(const Value& count) const;
 
  private:

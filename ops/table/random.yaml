@@ -48,7 +48,7 @@
 
 - op: _trials(Tensor self, Scalar seed, Scalar counter) -> Tensor
   map: |
-    require((self >= 0) & (self <= 1), "an element is no probability");
+    require((self >= 0) & (self <= 1), "element {} is no probability", KR_VALUE_ERROR, loop.index());
     return Draw(seed, counter, loop.index()).uniform(self.type()) < self;
   accepts: floating
   unconverted: [seed, counter]

@@ -107,7 +107,7 @@ TEST(Random, RefusesImpossibleParameters) {
   EXPECT_REFUSED(randint(3, 3, {1}), "must hold from 1");
   EXPECT_REFUSED(randint(300, {1}, int8), "299 does not fit in int8");
   EXPECT_REFUSED(randperm(300, int8), "299 does not fit in int8");
-  EXPECT_REFUSED(tensor({0.5, NAN}).bernoulli(), "bernoulli: an element is no probability");
+  EXPECT_REFUSED(tensor({0.5, NAN}).bernoulli(), "bernoulli: element 1 is no probability");
   EXPECT_REFUSED(tensor({1.0, -1.0}).multinomial(1), "a weight is negative");
   EXPECT_REFUSED(zeros({2}).multinomial(1, true), "all the weights of a row are 0");
   EXPECT_REFUSED(ones({2}).multinomial(3), "cannot draw 3 of 2 categories");

@@ -87,6 +87,14 @@ class DenseKernel : public ScratchKernel {
   Region reserve_floats(int64_t count) { return reserve(count * int64_t{sizeof(float)}); }
 };
 
+/// `Kernel<T>(call, dtype)`, for the type that the call's first tensor has in a register.
+template <template <class> class Kernel>
+sdk::KernelPtr for_register_type(const sdk::Call& call) {
+  const kr_dtype dtype = register_type(call.tensor(0).dtype);
+  return visit_register(
+      dtype, [&]<class T>() -> sdk::KernelPtr { return std::make_unique<Kernel<T>>(call, dtype); });
+}
+
 /// Into how many parts to cut rows that are summed over. This depends on the shape alone, so that
 /// sums do not depend on the number of threads.
 inline int64_t chunks_of(Rows rows) {

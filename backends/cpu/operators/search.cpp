@@ -69,10 +69,6 @@ class Search final : public DenseKernel {
 
 }  // namespace
 
-sdk::KernelPtr prepare_search(const sdk::Call& call) {
-  const kr_dtype dtype = register_type(call.tensor(0).dtype);
-  return visit_register(
-      dtype, [&]<class T>() -> sdk::KernelPtr { return std::make_unique<Search<T>>(call, dtype); });
-}
+sdk::KernelPtr prepare_search(const sdk::Call& call) { return for_register_type<Search>(call); }
 
 }  // namespace keyrail::cpu

@@ -106,7 +106,9 @@ std::vector<std::vector<func::BatchDim>> batchings_of(Sample& sample) {
 
 /// vmap refuses where values decide a shape.
 bool is_due_refusal(const Operator& op, std::string_view message) {
-  constexpr std::string_view kNames[] = {"index.Tensor", "masked_select", "nonzero", "one_hot"};
+  constexpr std::string_view kNames[] = {"index.Tensor", "masked_select", "nonzero",
+                                         "one_hot",      "_unique2",      "unique_consecutive",
+                                         "unique_dim"};
   return std::ranges::count(kNames, op.name()) > 0 &&
          message.find("a value per example") != std::string_view::npos;
 }

@@ -9,6 +9,7 @@
 namespace keyrail {
 
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
+inline constexpr double kNotANumber = std::numeric_limits<double>::quiet_NaN();
 inline constexpr double kHalfRoot2 = std::numbers::sqrt2 / 2;
 inline constexpr double kInverseRootPi = std::numbers::inv_sqrtpi;
 inline constexpr double kInverseRoot2Pi = kHalfRoot2 * kInverseRootPi;
