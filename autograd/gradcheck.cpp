@@ -11,13 +11,20 @@ namespace {
 
 using Function = std::function<Tensors(TensorList)>;
 
-/// The floating tensors as one float64 vector, with zeros for what `pick` leaves undefined.
+Tensor real_numbers(const Tensor& x) {
+  return (x.is_complex() ? x.view_as_real() : x).reshape({-1});
+}
+
+int64_t count_real_numbers(const Tensor& x) { return x.numel() * (x.is_complex() ? 2 : 1); }
+
+/// The floating and complex tensors as one float64 vector, with zeros for what `pick` leaves
+/// undefined.
 Tensor joined(TensorList tensors, auto pick) {
   std::vector<Tensor> parts;
   for (const Tensor& tensor : tensors) {
-    if (!tensor.is_floating_point()) continue;
+    if (!tensor.is_inexact()) continue;
     const Tensor& part = pick(tensor);
-    parts.push_back((part.defined() ? part : zeros_like(tensor)).reshape({-1}).to("cpu", float64));
+    parts.push_back(real_numbers(part.defined() ? part : zeros_like(tensor)).to("cpu", float64));
   }
   check(!parts.empty(), "the function has no floating result");
   return cat(parts);
@@ -27,7 +34,7 @@ Tensor joined(TensorList tensors) { return joined(tensors, std::identity()); }
 
 Tensor unit(const Tensor& like, int64_t position) {
   Tensor vector = zeros({like.numel()}, like.dtype(), like.device());
-  vector[position] = 1;
+  real_numbers(vector)[position] = 1;
   return vector.view(like.sizes());
 }
 
@@ -53,10 +60,10 @@ void expect_close(const Tensor& analytic, const Tensor& numeric, const Gradcheck
 /// A row per element of the results.
 Tensor reverse_jacobian(const Function& function, TensorList inputs, const Tensor& input) {
   const Tensor results = joined(function(fresh(inputs)));
-  Tensor jacobian = zeros({results.numel(), input.numel()}, float64, "cpu");
+  Tensor jacobian = zeros({results.numel(), count_real_numbers(input)}, float64, "cpu");
   for (int64_t row = 0; row < results.numel() && results.requires_grad(); ++row) {
     const Tensor slopes = grad({results}, {input}, {{unit(results, row)}, true, false, true})[0];
-    if (slopes.defined()) jacobian[row] = slopes.reshape({-1});
+    if (slopes.defined()) jacobian[row] = real_numbers(slopes);
   }
   return jacobian;
 }
@@ -64,14 +71,14 @@ Tensor reverse_jacobian(const Function& function, TensorList inputs, const Tenso
 void check_input(const Function& function, Tensors inputs, std::size_t index,
                  const GradcheckOptions& options) {
   const Tensor point = inputs[index];
-  check<TypeError>(point.dtype() == float64, "input {} is {}; differences need float64", index,
-                   point.dtype());
+  check<TypeError>(real_dtype(point.dtype()) == float64,
+                   "input {} is {}; differences need float64 or complex128", index, point.dtype());
   const Tensor jacobian = reverse_jacobian(function, inputs, point);
   const auto at = [&](const Tensor& moved) {
     inputs[index] = moved;
     return function(fresh(inputs));
   };
-  for (int64_t element = 0; element < point.numel(); ++element) {
+  for (int64_t element = 0; element < count_real_numbers(point); ++element) {
     const Tensor direction = unit(point, element);
     const Tensor step = direction * options.eps;
     const Tensor numeric =

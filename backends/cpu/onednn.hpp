@@ -35,6 +35,17 @@ typename Primitive::primitive_desc describe(const std::tuple<Hint...>& hint,
 #endif
 }
 
+/// For float32 and bfloat16.
+inline dnnl::memory::data_type type_of(kr_dtype dtype) {
+  return dtype == KR_BFLOAT16 ? dnnl::memory::data_type::bf16 : dnnl::memory::data_type::f32;
+}
+
+/// Without these instructions oneDNN emulates bfloat16, which is slower than widening it.
+inline bool has_bfloat16_instructions() {
+  const auto wanted = static_cast<unsigned>(dnnl::cpu_isa::avx512_core_bf16);
+  return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & wanted) == wanted;
+}
+
 /// All that are allowed, or one: a team of any other size would make libgomp end some threads.
 inline int threads_for(int64_t work) { return useful_threads(work) > 1 ? allowed_threads() : 1; }
 

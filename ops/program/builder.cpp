@@ -67,7 +67,6 @@ Value Builder::accumulator(int slot, DType type) { return emit(KR_OP_ACCUMULATOR
 
 Value Builder::accumulate(const Value& value, kr_combiner combiner) {
   if (value.is_complex()) {
-    check<TypeError>(combiner <= KR_COMBINE_PRODUCT, "complex numbers have no order");
     if (combiner == KR_COMBINE_SUM)
       return pair(accumulate(real(value), combiner), accumulate(imag(value), combiner));
     return polar(accumulate(modulus(value), combiner), accumulate(angle(value), KR_COMBINE_SUM));

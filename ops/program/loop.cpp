@@ -163,6 +163,8 @@ Value Loop::truth(const Value& x, kr_combiner combiner) {
 }
 
 Value Loop::total(const Value& x, kr_combiner combiner) {
+  check<TypeError>(!x.is_complex() || combiner <= KR_COMBINE_PRODUCT,
+                   "complex numbers have no order");
   if (count() > 1) return builder_.accumulate(x, combiner);
   if (count() == 1) return x;
   check<IndexError>(combiner <= KR_COMBINE_PRODUCT, "the shape {} has nothing to choose from",

@@ -242,7 +242,8 @@
   composite: |
     check_inexact(self);
     const DType wanted = dtype.value_or(self.dtype());
-    check<TypeError>(promote_types(self.dtype(), wanted) == wanted && is_complex(wanted) == self.is_complex(), "{} cannot stand for {}", wanted, self.dtype());
+    check<TypeError>(promote_types(self.dtype(), wanted) == wanted, "{} cannot hold {}", wanted, self.dtype());
+    check<TypeError>(is_complex(wanted) == self.is_complex(), "{} is real, but {} is not", self.dtype(), wanted);
     return _vector_norm(self.to(wanted), ord.to<double>(), dim, keepdim);
   autocast: wide
   variants: [out]

@@ -7,9 +7,10 @@
 namespace keyrail::test {
 
 inline testing::AssertionResult holds(const Tensor& actual, const Literal& values) {
-  const Tensor expected = tensor(values, float64, "cpu");
+  const DType dtype = actual.defined() && actual.is_complex() ? complex128 : float64;
+  const Tensor expected = tensor(values, dtype, "cpu");
   if (actual.defined() && actual.sizes() == expected.sizes() &&
-      allclose(actual.detach().to("cpu", float64), expected, 1e-5, 1e-6, true)) {
+      allclose(actual.detach().to("cpu", dtype), expected, 1e-5, 1e-6, true)) {
     return testing::AssertionSuccess();
   }
   return testing::AssertionFailure() << actual << "\nis not\n" << expected;

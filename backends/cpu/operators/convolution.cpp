@@ -12,16 +12,17 @@ struct Tensors {
 
 class ConvolutionKernel final : public DenseKernel {
  public:
-  ConvolutionKernel(Pass pass, const Tensors& tensors, MethodPtr method)
+  ConvolutionKernel(Pass pass, const Tensors& tensors, MethodPtr method, kr_dtype dtype)
       : method_(std::move(method)),
         result_(pass == Pass::kForward ? kOutput
                                        : (pass == Pass::kBackwardInput ? kInput : kWeight)),
         room_(reserve(method_->scratch_bytes())) {
     const auto role = [&](Slot slot) { return slot == result_ ? KR_ROLE_OUTPUT : KR_ROLE_INPUT; };
     const Order order = channels_last(tensors.input.rank());
-    staged_ = {stage(tensors.input, role(kInput), order),
-               stage(tensors.weight, role(kWeight), method_->weight_order()),
-               stage(tensors.bias, KR_ROLE_INPUT), stage(tensors.output, role(kOutput), order)};
+    staged_ = {stage(tensors.input, role(kInput), order, dtype),
+               stage(tensors.weight, role(kWeight), method_->weight_order(), dtype),
+               stage(tensors.bias, KR_ROLE_INPUT, {}, dtype),
+               stage(tensors.output, role(kOutput), order, dtype)};
   }
 
   void launch(sdk::Launch launch) override {
@@ -44,23 +45,26 @@ class ConvolutionKernel final : public DenseKernel {
 
 /// All three schemas end in (stride, padding, dilation, groups), from position 3 on.
 sdk::KernelPtr prepare(const sdk::Call& call, Pass pass, const Tensors& tensors) {
-  const Convolution convolution{
-      .pass = pass,
-      .images = tensors.input.sizes[0],
-      .groups = call.integer(6),
-      .input_channels = tensors.input.sizes[1],
-      .output_channels = tensors.output.sizes[1],
-      .spatial_rank = tensors.input.rank() - 2,
-      .slides =
-          slides_of(tensors.input.sizes, tensors.output.sizes, tensors.weight.sizes.subspan(2),
-                    call.integers(3), call.integers(4), call.integers(5)),
-      .has_bias = tensors.bias.present()};
-  for (const auto make_method : {winograd_method, onednn_method}) {
-    if (MethodPtr method = make_method(convolution)) {
-      return std::make_unique<ConvolutionKernel>(pass, tensors, std::move(method));
-    }
-  }
-  return nullptr;
+  Convolution convolution{.pass = pass,
+                          .images = tensors.input.sizes[0],
+                          .groups = call.integer(6),
+                          .input_channels = tensors.input.sizes[1],
+                          .output_channels = tensors.output.sizes[1],
+                          .spatial_rank = tensors.input.rank() - 2,
+                          .slides = slides_of(tensors.input.sizes, tensors.output.sizes,
+                                              tensors.weight.sizes.subspan(2), call.integers(3),
+                                              call.integers(4), call.integers(5)),
+                          .has_bias = tensors.bias.present()};
+  const auto try_method = [&](MethodPtr (*make)(const Convolution&), kr_dtype dtype) {
+    convolution.dtype = dtype;
+    MethodPtr method = make(convolution);
+    return method ? std::make_unique<ConvolutionKernel>(pass, tensors, std::move(method), dtype)
+                  : nullptr;
+  };
+  sdk::KernelPtr kernel;
+  if (tensors.input.dtype == KR_BFLOAT16) kernel = try_method(onednn_method, KR_BFLOAT16);
+  if (!kernel) kernel = try_method(winograd_method, KR_FLOAT32);
+  return kernel ? std::move(kernel) : try_method(onednn_method, KR_FLOAT32);
 }
 
 sdk::Tensor image_result(const sdk::Call& call) {

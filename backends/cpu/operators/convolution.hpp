@@ -19,6 +19,7 @@ struct Convolution {
   int spatial_rank;
   Slides slides;
   bool has_bias;
+  kr_dtype dtype = KR_FLOAT32;  ///< of its data, which only oneDNN takes in bfloat16
 };
 
 /// Input and output are dense with channels last. In a backward pass the output, and the tensor

@@ -9,8 +9,6 @@ using dnnl::memory;
 using onednn::Runnable;
 using onednn::threads_for;
 
-constexpr auto kFloat = memory::data_type::f32;
-
 /// A convolution in oneDNN's terms.
 struct Description {
   memory::desc input, output, bias;
@@ -19,6 +17,7 @@ struct Description {
   memory::dims strides, gaps, before, after;
 
   explicit Description(const Convolution& shape) {
+    const auto type = onednn::type_of(shape.dtype);
     memory::dims inputs{shape.images, shape.input_channels};
     memory::dims outputs{shape.images, shape.output_channels};
     memory::dims weights{shape.output_channels / shape.groups, shape.input_channels / shape.groups};
@@ -34,11 +33,11 @@ struct Description {
     }
     using Tag = memory::format_tag;
     const Tag images = std::array{Tag::nwc, Tag::nhwc, Tag::ndhwc}.at(shape.spatial_rank - 1);
-    input = {inputs, kFloat, images};
-    output = {outputs, kFloat, images};
-    if (shape.has_bias) bias = {{shape.output_channels}, kFloat, Tag::a};
-    weight = {weights, kFloat, dense_strides(weights, row_major(static_cast<int>(weights.size())))};
-    any_weight = {weights, kFloat, Tag::any};
+    input = {inputs, type, images};
+    output = {outputs, type, images};
+    if (shape.has_bias) bias = {{shape.output_channels}, type, Tag::a};
+    weight = {weights, type, dense_strides(weights, row_major(static_cast<int>(weights.size())))};
+    any_weight = {weights, type, Tag::any};
   }
 };
 
@@ -152,6 +151,7 @@ class OneDnnMethod final : public ConvolutionMethod {
 }  // namespace
 
 MethodPtr onednn_method(const Convolution& convolution) {
+  if (convolution.dtype == KR_BFLOAT16 && !onednn::has_bfloat16_instructions()) return nullptr;
   try {
     return std::make_unique<OneDnnMethod>(convolution);
   } catch (const dnnl::error& error) {

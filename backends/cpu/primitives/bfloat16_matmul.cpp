@@ -84,10 +84,7 @@ class BFloat16Matmul final : public ScratchKernel {
 
  private:
   onednn::Runnable describe(const Space& space, int threads) const {
-    const auto type_of = [&](int slot) {
-      return space.operands[slot].dtype == KR_FLOAT32 ? memory::data_type::f32
-                                                      : memory::data_type::bf16;
-    };
+    const auto type_of = [&](int slot) { return onednn::type_of(space.operands[slot].dtype); };
     const auto matrix = [&](int slot, Dim rows, Dim columns) {
       return memory::desc(
           {space.dims[rows].size, space.dims[columns].size}, type_of(slot),
@@ -126,7 +123,9 @@ sdk::KernelPtr prepare_bfloat16_matmul(const kr_primitive& primitive, const Spac
   constexpr int64_t kLeastProducts = 1 << 16;
   const bool is_large = space.numel() >= kLeastProducts &&
                         std::ranges::min(space.dims, {}, &Dimension::size).size >= kLeastSide;
-  if (!is_large || !is_plain(space, 0, kM, kK) || !is_plain(space, 1, kK, kN)) return nullptr;
+  if (!is_large || !onednn::has_bfloat16_instructions() || !is_plain(space, 0, kM, kK) ||
+      !is_plain(space, 1, kK, kN))
+    return nullptr;
   return std::make_unique<BFloat16Matmul>(primitive, space);
 } catch (const dnnl::error& error) {
   if (error.status == dnnl_out_of_memory) throw std::bad_alloc();

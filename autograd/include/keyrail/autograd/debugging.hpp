@@ -38,7 +38,7 @@ struct GradcheckOptions {
 };
 
 /// Holds the Jacobian by each input that requires grad against central differences, and throws at
-/// the first element that differs. Those inputs must be float64, and are not changed.
+/// the first element that differs. Those inputs must be float64 or complex128, and are not changed.
 void gradcheck(const std::function<Tensors(TensorList)>& function, TensorList inputs,
                const GradcheckOptions& options = {});
 
