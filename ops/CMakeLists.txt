@@ -3,7 +3,7 @@ set(families
   training transcendental view window
   complex factorization fourier solving
   accumulation distributions elementary order special thresholds
-  rearranging
+  criteria rearranging vision weights
   distance embedding loss padding pooling recurrent resampling softmax)
 list(TRANSFORM families REPLACE ".+" "ops/table/\\0.yaml" OUTPUT_VARIABLE tables)
 list(TRANSFORM tables PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE table_paths)
@@ -45,6 +45,9 @@ keyrail_add_layer(ops
     definitions/complex.cpp definitions/factorization.cpp definitions/fourier.cpp
     definitions/solving.cpp
     definitions/diagonals.cpp definitions/positions.cpp definitions/rearranging.cpp
+    definitions/affine_grid.cpp definitions/box_pooling.cpp definitions/ctc.cpp
+    definitions/margin_losses.cpp definitions/packed_sequences.cpp definitions/recurrent_steps.cpp
+    definitions/weights.cpp
     definitions/items.cpp definitions/repeating.cpp definitions/scattering.cpp
     definitions/searching.cpp
     definitions/distributions.cpp definitions/elementwise.cpp definitions/order_statistics.cpp

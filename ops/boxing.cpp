@@ -34,5 +34,6 @@ template Tensors call_typed(const Operator&, Span<Arg>);
 template std::tuple<Tensor, Tensor> call_typed(const Operator&, Span<Arg>);
 template std::tuple<Tensor, Tensor, Tensor> call_typed(const Operator&, Span<Arg>);
 template std::tuple<Tensor, Tensor, Tensor, Tensor> call_typed(const Operator&, Span<Arg>);
+template std::tuple<Tensor, Tensor, Tensor, Tensor, Tensor> call_typed(const Operator&, Span<Arg>);
 
 }  // namespace keyrail

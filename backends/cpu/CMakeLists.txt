@@ -37,6 +37,7 @@ keyrail_add_plugin(cpu
   operators/flip.cpp
   operators/group_norm.cpp
   operators/layer_norm.cpp
+  operators/losses.cpp
   operators/nonzero.cpp
   operators/onednn_convolution.cpp
   operators/padding.cpp
@@ -82,6 +83,7 @@ function(keyrail_cpu_add_isa isa)
     simd/float_steps.cpp
     simd/fold.cpp
     simd/fourier.cpp
+    simd/losses.cpp
     simd/multiply.cpp
     simd/normalization.cpp
     simd/pairwise_distance.cpp

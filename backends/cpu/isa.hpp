@@ -53,6 +53,8 @@ struct Isa {
   void (*column_moments)(const MomentsJob& job);
   void (*rescale_columns)(const RescaleJob& job);
   void (*max_pool)(const MaxPoolJob& job);
+  float (*ctc)(const CtcJob& job);  ///< gives the loss
+  Hinges (*hinges)(const HingesJob& job);
   void (*blend)(const BlendJob& job);
   void (*blend_products)(const BlendJob& job);
   void (*distances_after)(const PairsJob& job, int64_t row);

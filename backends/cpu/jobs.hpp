@@ -91,6 +91,38 @@ struct MaxPoolJob {
   const float* input;
   float* output;
   int64_t* indices;
+  /// If given, these say where windows begin and end: [image, dimension, output, 2].
+  const int64_t* boxes = nullptr;
+  int64_t boxes_per_image = 0;           // 0 if all images share them
+  std::array<int64_t, 3> box_offsets{};  // -1 for a dimension that the images lack
+};
+
+/// One batch element of CTC.
+struct CtcJob {
+  int64_t states() const { return 2 * labels + 1; }
+
+  /// The floats that `room` must hold.
+  static int64_t room_for(int64_t steps, int64_t labels) { return (steps + 5) * (2 * labels + 5); }
+
+  int64_t steps, labels;
+  const int64_t* classes;  // one per state
+  Matrix<const float> log_probs;
+  Matrix<float> gradient;  // may have no data; else each class's share is added, times `scale`
+  float scale;
+  float* room;
+};
+
+/// One row of scores, in which those of the labels are -inf.
+struct HingesJob {
+  int64_t classes;
+  const float* scores;
+  float bar;
+  float* slopes;  // gains 1 where a score is above the bar
+};
+
+struct Hinges {
+  float total;
+  float count;
 };
 
 inline constexpr int64_t kMostLanes = 16;

@@ -51,8 +51,7 @@ Axes adaptive_windows(const Tensor& self, IntList counts) {
   Axes axes;
   for (std::size_t d = 0; d < counts.size(); ++d) {
     const int64_t size = self.sizes().last(counts.size())[d];
-    const int64_t count = std::max<int64_t>(counts[d], 1);
-    const Dims table = {1, size / count + std::min<int64_t>(size % count, 2), counts[d]};
+    const Dims table = {1, longest_adaptive_window(size, counts[d]), counts[d]};
     axes.push_back(
         {empty(table, int64, self.device()), empty(table, sum_dtype(self), self.device())});
     _adaptive_windows_(axes[d].positions, axes[d].weights, size);

@@ -206,6 +206,16 @@ Triple compose_convolution_backward(const Tensor& grad_output, const Tensor& inp
           output_mask[2] != 0 ? grad_output.sum(all_dims_but(1, input.dim())) : Tensor()};
 }
 
+Tensor convolve_transposed(int64_t rank, const Tensor& input, const Tensor& weight,
+                           const Tensor& bias, IntList stride, IntList padding,
+                           IntList output_padding, int64_t groups, IntList dilation) {
+  const bool batched = is_batched(input, rank);
+  const Tensor output =
+      compose_convolution(batched ? input : input.unsqueeze(0), weight, bias, stride, padding,
+                          dilation, true, output_padding, groups);
+  return batched ? output : output.squeeze(0);
+}
+
 Tensor convolve(int64_t rank, const Tensor& input, const Tensor& weight, const Tensor& bias,
                 IntList stride, IntList padding, IntList dilation, int64_t groups) {
   const bool batched = is_batched(input, rank);

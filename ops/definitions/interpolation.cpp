@@ -4,6 +4,7 @@
 
 #include "definitions/blend.hpp"
 #include "definitions/window.hpp"
+#include "program/builder.hpp"
 
 namespace keyrail {
 namespace {
@@ -70,28 +71,67 @@ Taps taps_at(const Sampling& s, const Tensor& coordinates, int64_t stride) {
                        s.scale, 0)};
 }
 
+/// Keys's cubic convolution, or its derivative of that `order`. Its `a` is the slope at 1.
+Value cubic_weight(double a, const Value& is_inner, const Value& distance, int64_t order) {
+  return where(is_inner, polynomial({1, 0, -a - 3, a + 2}, order, distance),
+               polynomial({-4 * a, 8 * a, -5 * a, a}, order, distance));
+}
+
+/// A filter that is widened by as much as the image shrinks, so that it averages what it drops.
+struct SmoothingFilter {
+  SmoothingFilter(int64_t interpolation, double step)
+      : is_cubic(interpolation == kAntialiasedCubic),
+        width(std::max(step, 1.0)),
+        reach((is_cubic ? 2 : 1) * width) {}
+
+  int64_t taps(int64_t size) const {
+    return static_cast<int64_t>(std::min(std::ceil(2 * reach), static_cast<double>(size)));
+  }
+
+  Value first(const Value& center) const { return maximum(floor(center - reach + 0.5), 0); }
+
+  Value weight(const Value& offset) const {
+    const Value distance = abs(offset) * (1 / width);
+    if (!is_cubic) return maximum(1 - distance, 0);
+    return where(distance < 2, cubic_weight(-0.5, distance < 1, distance, 0), 0);
+  }
+
+  bool is_cubic;
+  double width;
+  double reach;
+};
+
+bool is_nearest(int64_t interpolation) {
+  return interpolation == kNearest || interpolation == kNearestExact;
+}
+
 /// Inputs per output.
-double step_between(int64_t inputs, int64_t outputs, bool align_corners,
-                    std::optional<double> scale) {
-  if (inputs == outputs) return 1;
+double step_between(Interpolation interpolation, int64_t inputs, int64_t outputs,
+                    bool align_corners, std::optional<double> scale) {
+  if (inputs == outputs && interpolation != kNearestExact) return 1;
+  if (outputs == 2 * inputs && interpolation == kNearest) return 0.5;
   if (align_corners)
     return outputs > 1 ? static_cast<double>(inputs - 1) / static_cast<double>(outputs - 1) : 0;
   return scale > 0 ? 1 / *scale : static_cast<double>(inputs) / static_cast<double>(outputs);
 }
 
-/// In float32 whatever the image's dtype, so that all dtypes pick the same samples.
-Tensor nearest_positions(int64_t inputs, int64_t outputs, std::optional<double> scale,
-                         Device device) {
-  const double step = outputs == 2 * inputs ? 0.5 : step_between(inputs, outputs, false, scale);
-  if (step == 1) return arange(outputs, int64, device).clamp_max_(inputs - 1);
-  return (arange(outputs, float32, device) * step).to(int64).clamp_(0, inputs - 1);
+Taps upsampling_taps(Interpolation interpolation, const Tensor& x, int64_t inputs, int64_t outputs,
+                     bool align_corners, std::optional<double> scale) {
+  const double step = step_between(interpolation, inputs, outputs, align_corners, scale);
+  const bool smooths = interpolation >= kAntialiasedLinear;
+  int64_t count = is_nearest(interpolation) ? kNearest : interpolation;
+  if (smooths) count = SmoothingFilter(interpolation, step).taps(inputs);
+  // Nearest positions are worked out in float32, so that all dtypes pick the same samples.
+  const DType dtype = is_nearest(interpolation) ? float32 : x.dtype();
+  Taps taps{empty({1, count, outputs}, int64, x.device()),
+            empty({1, count, outputs}, dtype, x.device())};
+  _upsampling_taps_(taps.positions, taps.weights, interpolation, inputs, align_corners, step);
+  if (smooths) taps.weights.mul_(_reciprocal_or_zero(taps.weights.sum(1, true)));
+  if (is_nearest(interpolation)) taps.weights = Tensor();
+  return taps;
 }
 
-Tensor upsample_nearest(const Tensor& x, IntList sizes, Span<std::optional<double>> scales) {
-  SmallVector<Taps, 3> axes;
-  for (int64_t d = 0; d < std::ssize(sizes); ++d)
-    axes.push_back(
-        {nearest_positions(x.size(d + 2), sizes[d], scales[d], x.device()).view({1, 1, -1}), {}});
+Tensor upsample_nearest(const Tensor& x, IntList sizes, Span<Taps> axes) {
   if (x.size(1) == 1 || x.stride(1) != 1) return resample(x, axes);
   // With channels last, whole pixels are copied, and one pass does for all dimensions.
   Tensor pixels = axes[0].positions;
@@ -119,21 +159,47 @@ Value Sampling::offset(const Value& coordinate, const Value& tap, int64_t stride
 }
 
 Value Sampling::weight(const Value& coordinate, const Value& tap, int64_t order) const {
-  constexpr double kA = -0.75;  // of Keys's cubic convolution
   check(order >= 0 && taps <= kCubic, "there is no derivative {} of {} taps", order, taps);
   const Point point = locate(*this, coordinate);
   const Value steps = steps_of(*this, tap);
   const Value distance = abs(point.at - floor(point.at) - steps);
   Value result =
       polynomial(taps == kNearest ? Span<double>{1.0} : Span<double>{1.0, -1.0}, order, distance);
-  if (taps == kCubic) {
-    result =
-        where((steps == 0) | (steps == 1), polynomial({1, 0, -kA - 3, kA + 2}, order, distance),
-              polynomial({-4 * kA, 8 * kA, -5 * kA, kA}, order, distance));
-  }
+  if (taps == kCubic) result = cubic_weight(-0.75, (steps == 0) | (steps == 1), distance, order);
   for (int64_t i = 0; i < std::min(order, taps); ++i)
     result = result * where(steps > 0, -point.slope, point.slope);
   return result;
+}
+
+void lower_upsampling_taps(Lowering& lowering, const Place& positions, const Place& weights,
+                           int64_t interpolation, int64_t size, bool align_corners, double step) {
+  const IntList sizes = positions.sizes();
+  check(sizes.size() == 3, "the tables must have 3 dimensions, not the shape {}", sizes);
+  check_floating(weights);
+  program::Builder builder(weights.dtype());
+  const Value tap = cast(builder.index({0, 1, 0}), weights.dtype());
+  const Value output = cast(builder.index({0, 0, 1}), weights.dtype());
+  const auto store = [&](const Value& position, const Value& weight) {
+    builder.store(lowering.add_output(sizes, int64), positions.strides(), position);
+    builder.store(lowering.add_output(sizes, weights.dtype()), weights.strides(), weight);
+    lowering.primitive = builder.finish(KR_MAP, sizes);
+  };
+  const Value center = (output + 0.5) * step;
+  if (is_nearest(interpolation)) {
+    // Beyond 2^24 a float32 would skip samples even of an unchanged size.
+    const Value at = step == 1 ? builder.index({0, 0, 1})
+                               : cast(interpolation == kNearest ? output * step : center, int64);
+    return store(maximum(minimum(at, size - 1), 0), tap + 1);
+  }
+  if (interpolation >= kAntialiasedLinear) {
+    const SmoothingFilter filter(interpolation, step);
+    const Value at = filter.first(center) + tap;
+    const Value weight = where(at < size, filter.weight(at + 0.5 - center), 0);
+    return store(where(weight != 0, cast(at, int64), -1), weight);
+  }
+  const Sampling sampling{size,          interpolation,           kBorder,
+                          align_corners, align_corners ? 0 : 0.5, step};
+  store(sampling.offset(output, tap, 1), sampling.weight(output, tap, 0));
 }
 
 Tensor upsample(Interpolation interpolation, const Tensor& self, IntList output_size,
@@ -142,21 +208,14 @@ Tensor upsample(Interpolation interpolation, const Tensor& self, IntList output_
   check_images(self, rank);
   const Dims sizes = per_dimension(output_size, rank, "output_size");
   check(element_count(sizes) > 0, "the output size {} is empty", sizes);
-  if (interpolation == kNearest) return upsample_nearest(self, sizes, scales);
-  check_floating(self);
-  const Tensor x = widen(self);
+  if (!is_nearest(interpolation)) check_floating(self);
+  const Tensor x = is_nearest(interpolation) ? self : widen(self);
   SmallVector<Taps, 3> axes;
-  for (int64_t d = 0; d < rank; ++d) {
-    const int64_t inputs = x.size(d + 2);
-    const Sampling sampling{inputs,
-                            interpolation,
-                            kBorder,
-                            align_corners,
-                            align_corners ? 0 : 0.5,
-                            step_between(inputs, sizes[d], align_corners, scales[d])};
-    axes.push_back(taps_at(sampling, arange(sizes[d], x.dtype(), x.device()).view({1, 1, -1}), 1));
-  }
-  return resample(x, axes).to(self.dtype());
+  for (int64_t d = 0; d < rank; ++d)
+    axes.push_back(
+        upsampling_taps(interpolation, x, x.size(d + 2), sizes[d], align_corners, scales[d]));
+  return is_nearest(interpolation) ? upsample_nearest(x, sizes, axes)
+                                   : resample(x, axes).to(self.dtype());
 }
 
 Tensor upsample_by(int64_t rank, Interpolation interpolation, const Tensor& self,

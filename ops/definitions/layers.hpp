@@ -25,7 +25,19 @@ Triple attention_gradients(const Tensor& grad_output, const Tensor& query, const
 // convolution.cpp and window.cpp
 Tensor convolve(int64_t rank, const Tensor& input, const Tensor& weight, const Tensor& bias,
                 IntList stride, IntList padding, IntList dilation, int64_t groups);
+Tensor convolve_transposed(int64_t rank, const Tensor& input, const Tensor& weight,
+                           const Tensor& bias, IntList stride, IntList padding,
+                           IntList output_padding, int64_t groups, IntList dilation);
 Tensor fold(const Tensor& values, const Tensor& positions, IntList sizes);
+
+/// One number per spatial dimension, from a list that may give one for all.
+Dims per_dimension(IntList values, int64_t rank, std::string_view name);
+
+// box_pooling.cpp
+Pair adaptive_max_pool(int64_t rank, const Tensor& self, IntList output_size);
+Pair fractional_max_pool(int64_t rank, const Tensor& self, IntList kernel_size, IntList output_size,
+                         const Tensor& random_samples);
+Tensor max_unpool(int64_t rank, const Tensor& self, const Tensor& indices, IntList output_size);
 
 // max_pooling.cpp
 Pair max_pool(int64_t rank, const Tensor& self, IntList kernel_size, IntList stride,
@@ -51,7 +63,15 @@ Tensor adaptive_average_pool(int64_t rank, const Tensor& self, IntList output_si
 Tensor adaptive_average_pool_gradient(int64_t rank, const Tensor& grad_output, const Tensor& self);
 
 // interpolation.cpp
-enum Interpolation : int64_t { kNearest = 1, kLinear = 2, kCubic = 4 };  ///< how many taps
+/// The first three are their numbers of taps.
+enum Interpolation : int64_t {
+  kNearest = 1,
+  kLinear = 2,
+  kCubic = 4,
+  kNearestExact,
+  kAntialiasedLinear,
+  kAntialiasedCubic,
+};
 
 /// How the coordinates along a dimension of `size` samples lead to taps.
 struct Sampling {
@@ -113,6 +133,46 @@ Triple normalize_layer(const Tensor& input, IntList normalized_shape, const Tens
                        const Tensor& bias, double eps);
 Triple normalize_groups(const Tensor& input, int64_t groups, const Tensor& weight,
                         const Tensor& bias, double eps);
+
+Tensor normalize_instances(const Tensor& input, const Tensor& weight, const Tensor& bias,
+                           const Tensor& running_mean, const Tensor& running_var,
+                           bool use_input_stats, double momentum, double eps);
+
+// recurrent_steps.cpp and recurrent.cpp
+enum RecurrentCell : int64_t { kLstm, kGru };
+
+/// One step. `gates` are the four sums that go into the activations, and `carried` is what a step
+/// passes on beside its output. Returns both anew.
+program::Values advance_cell(int64_t cell, Span<program::Value> gates,
+                             const program::Value& carried);
+
+/// The gradients of a step's four gates, and of what was carried into it.
+program::Values cell_gradients(int64_t cell, Span<program::Value> gates,
+                               const program::Value& carried, const program::Value& of_output,
+                               const program::Value& of_carried);
+
+/// The layers and directions of an LSTM or a GRU. `states` are [layers * directions, batch, width].
+struct Recurrence {
+  /// Both give the output, and then the last `states`.
+  Tensors padded(const Tensor& input, bool batch_first) const;
+  Tensors packed(const Tensor& data, IntList batch_sizes) const;
+
+  RecurrentCell cell;
+  TensorList states;
+  TensorList params;
+  bool has_biases;
+  int64_t layers;
+  double dropout;
+  bool train;
+  bool bidirectional;
+};
+
+// packed_sequences.cpp
+/// On the CPU.
+Tensor as_vector(IntList values);
+
+/// Reads and checks how many sequences are still running at each step of the packed `data`.
+Dims read_batch_sizes(const Tensor& batch_sizes, const Tensor& data);
 
 // embedding.cpp
 Tensor look_up(const Tensor& weight, const Tensor& indices);

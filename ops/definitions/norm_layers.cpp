@@ -152,6 +152,23 @@ Triple normalize_groups(const Tensor& input, int64_t groups, const Tensor& weigh
   return {output.flatten(1, 2), std::move(mean), std::move(rstd)};
 }
 
+Tensor normalize_instances(const Tensor& input, const Tensor& weight, const Tensor& bias,
+                           const Tensor& running_mean, const Tensor& running_var,
+                           bool use_input_stats, double momentum, double eps) {
+  if (!use_input_stats) return evaluate_batch(input, weight, bias, running_mean, running_var, eps);
+  check(input.dim() > 2 && element_count(input.sizes().drop_first(2)) > 1,
+        "needs more than one value per channel and instance, not the shape {}", input.sizes());
+  check_features(Norm::batch(input), input, running_mean, "running_mean");
+  check_features(Norm::batch(input), input, running_var, "running_var");
+  Tensor output = std::get<0>(normalize_groups(input, input.size(1), weight, bias, eps));
+  if (input.numel() == 0 || !(running_mean.defined() || running_var.defined())) return output;
+  const ExcludeKey untracked(Key::kAutograd);
+  const auto [variance, mean] = widen(input).flatten(2).var_mean(2);
+  if (running_mean.defined()) running_mean.lerp_(mean.mean(0), momentum);
+  if (running_var.defined()) running_var.lerp_(variance.mean(0), momentum);
+  return output;
+}
+
 Triple compose_native_group_norm(const Tensor& input, const Tensor& weight, const Tensor& bias,
                                  int64_t batch, int64_t channels, int64_t places, int64_t groups,
                                  double eps) {

@@ -5,13 +5,15 @@
 
 namespace keyrail {
 
-/// One number per spatial dimension, from a list that may give one for all.
-Dims per_dimension(IntList values, int64_t rank, std::string_view name);
-
 /// Whether a tensor with `rank` spatial dimensions has a batch dimension.
 bool is_batched(const Tensor& input, int64_t rank);
 
 void check_has_channels(const Tensor& input, int64_t rank);
+
+/// Of `count` windows that share out `size` inputs.
+inline int64_t longest_adaptive_window(int64_t size, int64_t count) {
+  return count > 0 ? size / count + std::min<int64_t>(size % count, 2) : size;
+}
 
 struct Window {
   /// From lists that may give one number for all dimensions. No stride means the kernel's size.

@@ -13,10 +13,14 @@ sdk::KernelPtr prepare_batch_norm(const sdk::Call& call);
 sdk::KernelPtr prepare_batch_norm_backward(const sdk::Call& call);
 sdk::KernelPtr prepare_blend(const sdk::Call& call);
 sdk::KernelPtr prepare_blend_products(const sdk::Call& call);
+sdk::KernelPtr prepare_box_max_pool(const sdk::Call& call);
 sdk::KernelPtr prepare_convolution(const sdk::Call& call);
 sdk::KernelPtr prepare_convolution_backward_input(const sdk::Call& call);
 sdk::KernelPtr prepare_convolution_backward_weight(const sdk::Call& call);
+sdk::KernelPtr prepare_ctc(const sdk::Call& call);
+sdk::KernelPtr prepare_ctc_backward(const sdk::Call& call);
 sdk::KernelPtr prepare_group_norm(const sdk::Call& call);
+sdk::KernelPtr prepare_label_hinges(const sdk::Call& call);
 sdk::KernelPtr prepare_layer_norm(const sdk::Call& call);
 sdk::KernelPtr prepare_layer_norm_backward(const sdk::Call& call);
 sdk::KernelPtr prepare_log_softmax(const sdk::Call& call);
@@ -30,6 +34,7 @@ sdk::KernelPtr prepare_pairwise_distance_backward(const sdk::Call& call);
 sdk::KernelPtr prepare_softmax(const sdk::Call& call);
 sdk::KernelPtr prepare_softmax_backward(const sdk::Call& call);
 sdk::KernelPtr prepare_top_positions(const sdk::Call& call);
+sdk::KernelPtr prepare_unpool(const sdk::Call& call);
 
 // These take every dtype.
 sdk::KernelPtr prepare_cummax(const sdk::Call& call);

@@ -1,4 +1,5 @@
 // The loop of max pooling, with channels in the lanes.
+#include <cmath>
 #include <limits>
 
 #include "simd/loops.hpp"
@@ -19,6 +20,25 @@ struct Covered {
         step(slide.dilation) {
     while (begin < 0) begin += step;
   }
+
+  Covered(int64_t begin, int64_t end) : begin(begin), end(end), step(1) {}
+};
+
+struct Window {
+  /// Calls `body(pixel)` in row-major order.
+  void for_each_pixel(const auto& body) const {
+    for (int64_t z = planes.begin; z < planes.end; z += planes.step) {
+      for (int64_t y = rows.begin; y < rows.end; y += rows.step) {
+        for (int64_t x = columns.begin; x < columns.end; x += columns.step) body(pixel(z, y, x));
+      }
+    }
+  }
+
+  int64_t pixel(int64_t z, int64_t y, int64_t x) const { return (z * height + y) * width + x; }
+  int64_t first_pixel() const { return pixel(planes.begin, rows.begin, columns.begin); }
+
+  Covered planes, rows, columns;
+  int64_t height, width;
 };
 
 using Indices = Vector<std::int32_t>;
@@ -33,44 +53,80 @@ HWY_INLINE void store_indices(Indices value, Lanes lanes, int64_t* to) {
   });
 }
 
-}  // namespace
+/// The first largest value wins, or else the last NaN.
+void pool_channels(const Window& window, const float* input, int64_t channels, float* output,
+                   int64_t* indices) {
+  for_each_vector<float>(channels, [&](int64_t c, auto lanes) {
+    const auto index_of = [](int64_t pixel) { return splat(static_cast<std::int32_t>(pixel)); };
+    Floats best = splat(-std::numeric_limits<float>::infinity());
+    Indices where = index_of(window.first_pixel());
+    window.for_each_pixel([&](int64_t pixel) {
+      const Floats value = lanes.load(input + pixel * channels + c);
+      const auto better = hn::Or(hn::Gt(value, best), hn::IsNaN(value));
+      best = hn::IfThenElse(better, value, best);
+      where = hn::IfThenElse(hn::RebindMask(Tag<std::int32_t>(), better), index_of(pixel), where);
+    });
+    lanes.store(best, output + c);
+    store_indices(where, lanes, indices + c);
+  });
+}
 
-[[gnu::flatten]] void max_pool(const MaxPoolJob& given) {
-  const MaxPoolJob job = given;  // a copy cannot be what the stores change
-  const Slide& depth = job.slides[0];
-  const Slide& height = job.slides[1];
-  const Slide& width = job.slides[2];
+/// The same for one channel. Masks stand in for a branch that could not be predicted.
+void pool_plane(const Window& window, const float* input, float* output, int64_t* index) {
+  float best = -std::numeric_limits<float>::infinity();
+  int64_t where = window.first_pixel();
+  int64_t nan = -1;
+  window.for_each_pixel([&](int64_t pixel) {
+    const float value = input[pixel];
+    where ^= (where ^ pixel) & -int64_t{value > best};
+    best = value > best ? value : best;
+    if (std::isnan(value)) [[unlikely]] {
+      nan = pixel;
+    }
+  });
+  *index = nan < 0 ? where : nan;
+  *output = input[*index];
+}
+
+/// `covered(image, dimension, position)` gives a window's extent.
+void pool_lines(const MaxPoolJob job,
+                const auto& covered) {  // a copy cannot be what the stores change
+  const auto& [depth, height, width] = job.slides;
   const int64_t channels = job.channels;
   int64_t out = job.begin * width.output * channels;
+  int64_t row = job.begin % height.output;
+  int64_t plane = job.begin / height.output % depth.output;
+  int64_t image = job.begin / height.output / depth.output;
   for (int64_t line = job.begin; line < job.end; ++line) {
-    const Covered planes(depth, line / height.output % depth.output);
-    const Covered rows(height, line % height.output);
-    const int64_t image = line / (height.output * depth.output);
+    Window window{
+        covered(image, 0, plane), covered(image, 1, row), {0, 0}, height.input, width.input};
     const float* input = job.input + image * depth.input * height.input * width.input * channels;
     for (int64_t position = 0; position < width.output; ++position, out += channels) {
-      const Covered columns(width, position);
-      for_each_vector<float>(channels, [&](int64_t c, auto lanes) {
-        const auto index_of = [](int64_t pixel) { return splat(static_cast<std::int32_t>(pixel)); };
-        Floats best = splat(-std::numeric_limits<float>::infinity());
-        Indices where =
-            index_of((planes.begin * height.input + rows.begin) * width.input + columns.begin);
-        for (int64_t z = planes.begin; z < planes.end; z += planes.step) {
-          for (int64_t y = rows.begin; y < rows.end; y += rows.step) {
-            for (int64_t x = columns.begin; x < columns.end; x += columns.step) {
-              const int64_t pixel = (z * height.input + y) * width.input + x;
-              const Floats value = lanes.load(input + pixel * channels + c);
-              const auto better = hn::Or(hn::Gt(value, best), hn::IsNaN(value));
-              best = hn::IfThenElse(better, value, best);
-              where = hn::IfThenElse(hn::RebindMask(Tag<std::int32_t>(), better), index_of(pixel),
-                                     where);
-            }
-          }
-        }
-        lanes.store(best, job.output + out + c);
-        store_indices(where, lanes, job.indices + out + c);
-      });
+      window.columns = covered(image, 2, position);
+      channels == 1 ? pool_plane(window, input, job.output + out, job.indices + out)
+                    : pool_channels(window, input, channels, job.output + out, job.indices + out);
     }
+    if (++row < height.output) continue;
+    row = 0;
+    if (++plane < depth.output) continue;
+    plane = 0;
+    ++image;
   }
+}
+
+}  // namespace
+
+[[gnu::flatten]] void max_pool(const MaxPoolJob& job) {
+  if (job.boxes == nullptr) {
+    return pool_lines(job, [slides = job.slides](int64_t /*image*/, int d, int64_t position) {
+      return Covered(slides[d], position);
+    });
+  }
+  pool_lines(job, [job](int64_t image, int d, int64_t position) {
+    if (job.box_offsets[d] < 0) return Covered(0, 1);
+    const int64_t* bounds = job.boxes + image * job.boxes_per_image + job.box_offsets[d];
+    return Covered(bounds[2 * position], bounds[2 * position + 1]);
+  });
 }
 
 }  // namespace keyrail::cpu::KEYRAIL_ISA

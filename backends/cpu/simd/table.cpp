@@ -34,6 +34,8 @@ extern constinit const Isa kIsa{
     .column_moments = column_moments,
     .rescale_columns = rescale_columns,
     .max_pool = max_pool,
+    .ctc = ctc,
+    .hinges = hinges,
     .blend = blend,
     .blend_products = blend_products,
     .distances_after = distances_after,

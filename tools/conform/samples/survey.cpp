@@ -12,7 +12,9 @@ thread_local const Survey* this_threads_survey = nullptr;
 
 /// Whether the call, which has finished, belongs to `device` and not to the oracle.
 bool touches(const Call& call, Device device) {
-  const auto is_there = [&](const TensorHandle& tensor) { return tensor.device() == device; };
+  const auto is_there = [&](const TensorHandle& tensor) {
+    return tensor.defined() && tensor.device() == device;
+  };
   return std::ranges::any_of(call.results, is_there) ||
          std::ranges::any_of(call.args, [&](const Arg& arg) {
            return std::ranges::any_of(arg.tensors(), is_there);

@@ -16,6 +16,9 @@ inline constexpr double kInverseRoot2Pi = kHalfRoot2 * kInverseRootPi;
 inline constexpr double kLn2 = std::numbers::ln2;
 inline constexpr double kLn10 = std::numbers::ln10;
 
+/// Stands for the logarithm of 0 where -inf would make derivatives NaN.
+inline constexpr double kImpossible = -1e30;
+
 /// In its "tanh" form GELU is x * sigmoid(x * (kGeluLinear + kGeluCubic * x * x)).
 inline constexpr double kGeluLinear = 4 * kInverseRoot2Pi;
 inline constexpr double kGeluCubic = kGeluLinear * 0.044715;
