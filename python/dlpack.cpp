@@ -77,6 +77,14 @@ void bind_dlpack(nb::module_& module, nb::class_<Tensor>& tensor) {
   using namespace nb::literals;
   module.def("from_dlpack", from_dlpack, "array"_a,
              "A tensor on an array's memory. It is a copy if that is read-only or runs backwards.");
+  module.def(
+      "borrow_unchanging",
+      [](nb::handle array) {
+        Tensor tensor = from_dlpack(array);
+        tensor.impl().storage->conceal();
+        return tensor;
+      },
+      "array"_a, "As from_dlpack, for memory that nothing writes, so that capture can defer reading it.");
   tensor.def(
       "__dlpack__",
       [](const Tensor& self, nb::handle /*stream*/, nb::handle max_version, nb::handle dl_device,
