@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <keyrail/autograd/autograd.hpp>
 #include <keyrail/autograd/debugging.hpp>
+#include <keyrail/autograd/hooks.hpp>
 #include <keyrail/core/check.hpp>
 #include <keyrail/core/pending_work.hpp>
 #include <keyrail/ops/autocast.hpp>
@@ -15,6 +16,35 @@ namespace keyrail::autograd {
 namespace {
 
 using Edges = SmallVector<Edge, 4>;
+
+/// The actions that wait for the outermost pass.
+class PassScope {
+ public:
+  static inline constinit thread_local PassScope* outermost = nullptr;
+
+  PassScope() {
+    if (outermost == nullptr) outermost = this;
+  }
+  PassScope(const PassScope&) = delete;
+  PassScope& operator=(const PassScope&) = delete;
+
+  ~PassScope() {
+    if (outermost == this) outermost = nullptr;
+    for (std::size_t i = next_; i < actions.size(); ++i) try {
+        actions[i](false);
+      } catch (...) {  // NOLINT(bugprone-empty-catch): the first error is on its way
+      }
+  }
+
+  void succeed() {
+    while (next_ < actions.size()) std::exchange(actions[next_++], nullptr)(true);
+  }
+
+  std::vector<std::function<void(bool)>> actions;
+
+ private:
+  std::size_t next_ = 0;
+};
 
 Edges edges_of(TensorList tensors, std::string_view caller, std::string_view role) {
   Edges edges;
@@ -74,9 +104,11 @@ Tensors run(TensorList outputs, std::optional<Span<Edge>> targets, const Options
   Tensors seeds;
   for (std::size_t i = 0; i < outputs.size(); ++i)
     seeds.push_back(initial_gradient(outputs[i], given.empty() ? Tensor() : given[i], caller));
+  PassScope scope;
   Schedule schedule(roots);
   std::optional<PassOutcome> outcome = try_cached(schedule, roots, seeds, targets, options);
   if (!outcome) outcome = run_pass(schedule, roots, std::move(seeds), targets, options);
+  scope.succeed();
   Tensors results;
   for (Tensor& grad : outcome->grads) {
     results.push_back(std::move(grad));
@@ -88,6 +120,11 @@ Tensors run(TensorList outputs, std::optional<Span<Edge>> targets, const Options
 }
 
 }  // namespace
+
+void call_after_pass(std::function<void(bool succeeded)> action) {
+  check<Error>(PassScope::outermost != nullptr, "call_after_pass: no backward pass is running");
+  PassScope::outermost->actions.push_back(std::move(action));
+}
 
 void backward(TensorList outputs, const Options& options) {
   run(outputs, std::nullopt, options, "backward");

@@ -205,6 +205,12 @@ Kind choose_kernel(Lowering& lowering, Route& route) {
        PluginDevice::of(route.device).has_operator(definition.functional->name()))) {
     return Kind::kFunctionalForm;
   }
+  if (definition.provider != nullptr) {
+    check<Error>(
+        route.device == cpu_device() && prepare_native(lowering, definition.provider, route),
+        "the {} plugin has no kernel for these arguments", definition.provider);
+    return Kind::kKernel;
+  }
   if (prepare_native(lowering, route.device, route)) return Kind::kKernel;
   if (!lowering.primitive) {
     const bool is_empty = std::ranges::all_of(

@@ -2,6 +2,7 @@
 #include <keyrail/core/check.hpp>
 #include <keyrail/core/generator.hpp>
 #include <keyrail/data/loader.hpp>
+#include <keyrail/ops/world.hpp>
 #include <keyrail/plugins/settings.hpp>
 
 namespace keyrail::data {
@@ -23,8 +24,11 @@ int64_t common_rows(Span<Tensor> tensors) {
 }  // namespace
 
 Batcher::Batcher(Span<Tensor> tensors, LoaderOptions options)
-    : options_(options), rows_(common_rows(tensors)) {
+    : options_(options), all_rows_(common_rows(tensors)), rows_(all_rows_) {
   check(options.batch_size > 0, "Loader: batch_size is {}, not positive", options.batch_size);
+  if (!options.sharded) return;
+  const int64_t ranks = distributed::world_size();
+  rows_ = (all_rows_ + (options.drop_last ? 0 : ranks - 1)) / ranks;
 }
 
 int64_t Batcher::size() const {
@@ -40,8 +44,12 @@ void Batcher::set_epoch(int64_t epoch) {
 Tensor Batcher::start_epoch() {
   Generator generator(0);
   generator.set_state({options_.seed, kFirstCounter + kCountersPerEpoch * epoch_++});
-  return options_.shuffle ? randperm(rows_, int64, cpu_device(), &generator)
-                          : arange(rows_, int64, cpu_device());
+  Tensor order = options_.shuffle ? randperm(all_rows_, int64, cpu_device(), &generator)
+                                  : arange(all_rows_, int64, cpu_device());
+  if (!options_.sharded || rows_ == 0) return order;
+  const Tensor dealt =
+      arange(rows_, int64, cpu_device()) * distributed::world_size() + distributed::rank();
+  return order.index_select(0, dealt % all_rows_);
 }
 
 Tensor Batcher::take_batch(const Tensor& data, const Tensor& order, int64_t batch) const {

@@ -1,7 +1,7 @@
 set(families
   activation arithmetic creation indexing logic matrix normalization random reduction selection
   training transcendental view window
-  complex factorization fourier solving
+  collective complex factorization fourier solving
   accumulation distributions elementary order special thresholds
   criteria rearranging vision weights
   distance embedding loss padding pooling recurrent resampling softmax)
@@ -32,7 +32,7 @@ add_custom_target(keyrail_reference_page DEPENDS keyrail_generated
 
 keyrail_add_layer(ops
   SOURCES
-    autocast.cpp boxing.cpp compare.cpp host_data.cpp indexing.cpp native.cpp print.cpp
+    autocast.cpp world.cpp boxing.cpp compare.cpp host_data.cpp indexing.cpp native.cpp print.cpp
     definitions/activation.cpp definitions/attention.cpp definitions/convolution.cpp
     definitions/creation.cpp definitions/foreach.cpp definitions/indexing.cpp
     definitions/joining.cpp definitions/loss.cpp definitions/matrix.cpp
@@ -43,7 +43,7 @@ keyrail_add_layer(ops
     definitions/norm_layers.cpp definitions/padding.cpp definitions/recurrent.cpp
     definitions/softmax.cpp
     definitions/complex.cpp definitions/factorization.cpp definitions/fourier.cpp
-    definitions/solving.cpp
+    definitions/collective.cpp definitions/solving.cpp
     definitions/diagonals.cpp definitions/positions.cpp definitions/rearranging.cpp
     definitions/affine_grid.cpp definitions/box_pooling.cpp definitions/ctc.cpp
     definitions/margin_losses.cpp definitions/packed_sequences.cpp definitions/recurrent_steps.cpp

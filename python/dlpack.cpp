@@ -84,7 +84,8 @@ void bind_dlpack(nb::module_& module, nb::class_<Tensor>& tensor) {
         tensor.impl().storage->conceal();
         return tensor;
       },
-      "array"_a, "As from_dlpack, for memory that nothing writes, so that capture can defer reading it.");
+      "array"_a,
+      "As from_dlpack, for memory that nothing writes, so that capture can defer reading it.");
   tensor.def(
       "__dlpack__",
       [](const Tensor& self, nb::handle /*stream*/, nb::handle max_version, nb::handle dl_device,

@@ -4,6 +4,7 @@
 #include <nanobind/stl/string_view.h>
 
 #include <keyrail/ops/autocast.hpp>
+#include <keyrail/ops/world.hpp>
 #include <keyrail/plugins/settings.hpp>
 
 #include "bindings.hpp"
@@ -46,6 +47,8 @@ void bind_settings(nb::module_& module) {
   module.def("set_default_dtype", &set_default_dtype, nb::arg("dtype"));
   module.def("get_autocast_dtype", &autocast_dtype);
   module.def("set_autocast_dtype", &set_autocast_dtype, nb::arg("dtype").none());
+  module.def("get_rank", &distributed::rank, ReleasesGil());
+  module.def("get_world_size", &distributed::world_size, ReleasesGil());
   module.def("get_num_threads", &thread_count);
   module.def("set_num_threads", &set_thread_count, nb::arg("count"));
 }

@@ -8,7 +8,7 @@ build_packages=(
   libboost-dev libboost-graph-dev libfmt-dev libtomlplusplus-dev libyaml-cpp-dev
   nlohmann-json3-dev libcli11-dev zlib1g-dev
   libdnnl-dev ocl-icd-opencl-dev libhwy-dev libsleef-dev
-  libopenblas-openmp-dev liblapacke-dev gemmi-dev
+  libopenblas-openmp-dev liblapacke-dev gemmi-dev libopenmpi-dev openmpi-bin
   libclblast-dev pocl-opencl-icd oclgrind
   libvulkan-dev mesa-vulkan-drivers vulkan-validationlayers glslang-dev glslang-tools spirv-tools
   libgtest-dev libgmock-dev dataset-fashion-mnist

@@ -60,7 +60,8 @@ class Batcher final : public Handler {
     });
     if (const std::optional<Device> device = leading_device_if_mixed(call))
       return run_across_devices(call, axes, *device);
-    if (definition.is_library) return run_library_on_batch(call, axes);
+    if (definition.is_library && definition.provider == nullptr)
+      return run_library_on_batch(call, axes);
     if (try_larger_batch(call, axes)) return;
 
     if (definition.lower != nullptr && try_wider_primitive(call, axes)) return;

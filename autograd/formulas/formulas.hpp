@@ -7,6 +7,7 @@
 #include <keyrail/core/check.hpp>
 #include <keyrail/ops/formula_terms.hpp>
 #include <keyrail/ops/ops.hpp>
+#include <keyrail/ops/world.hpp>
 
 namespace keyrail::autograd {
 

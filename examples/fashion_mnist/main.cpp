@@ -48,9 +48,11 @@ double accuracy(nn::Layer& net, const Dataset& data) {
 void run(const std::string& folder, int epochs) {
   const Dataset train = read_dataset(folder, "train");
   const Dataset test = read_dataset(folder, "t10k");
-  kr::data::Loader batches({train.images, train.labels},
-                           {.batch_size = 64, .shuffle = true, .device = kr::default_device()});
+  kr::data::Loader batches(
+      {train.images, train.labels},
+      {.batch_size = 64, .shuffle = true, .device = kr::default_device(), .sharded = true});
   nn::Sequential net(block(1, 32), block(32, 64), nn::Flatten(), nn::Linear(64 * 7 * 7, kClasses));
+  const nn::DataParallel replicas(net);  // without mpirun there is only one
   kr::optim::Adam optimizer(net.parameters(), {.lr = 1e-3});
   const auto step = kr::capture([&](const kr::Tensor& images, const kr::Tensor& labels) {
     optimizer.zero_grad();
@@ -60,6 +62,12 @@ void run(const std::string& folder, int epochs) {
     return loss;
   });
 
+  if (kr::distributed::rank() > 0) {  // only the first one reports
+    for (int epoch = 0; epoch < epochs; ++epoch) {
+      for (const auto& [images, labels] : batches) step(images, labels);
+    }
+    return;
+  }
   fmt::print("training on {} images, on {}\n", train.labels.size(0),
              to_string(kr::default_device()));
   for (int epoch = 1; epoch <= epochs; ++epoch) {

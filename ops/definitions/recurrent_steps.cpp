@@ -148,9 +148,8 @@ program::Values cell_gradients(int64_t cell, Span<program::Value> gates,
   return Span<program::Value>(gradients(cell, gates, carried, of_output, of_carried));
 }
 
-Triple run_steps(const Tensor& inputs, const Tensor& hx, const Tensor& cx,
-                          const Tensor& w_hh, const Tensor& w_hr, IntList batch_sizes, int64_t cell,
-                          bool reverse) {
+Triple run_steps(const Tensor& inputs, const Tensor& hx, const Tensor& cx, const Tensor& w_hh,
+                 const Tensor& w_hr, IntList batch_sizes, int64_t cell, bool reverse) {
   const Steps steps(batch_sizes, reverse);
   const auto rows_like = [&](const Tensor& state) {
     return empty({inputs.size(0), state.size(1)}, inputs.dtype(), inputs.device());

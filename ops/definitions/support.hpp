@@ -83,6 +83,10 @@ void add_view(const Call& call, const Geometries& geometries);
 Geometry view_expanded(const Tensor& self, IntList size);
 Geometry view_without_units(const Tensor& self, std::uint64_t dims);
 
+// collective.cpp
+/// The whole sum, or this rank's share of its first dimension.
+Tensor sum_over_ranks(const Tensor& self, bool scatters);
+
 // complex.cpp
 /// Throws unless the first two arguments could be the parts of complex numbers.
 void check_parts(const Lowering& lowering);

@@ -19,6 +19,8 @@ from keyrail._native import from_dlpack as from_dlpack
 from keyrail._native import get_default_device as get_default_device
 from keyrail._native import get_default_dtype as get_default_dtype
 from keyrail._native import get_num_threads as get_num_threads
+from keyrail._native import get_rank as get_rank
+from keyrail._native import get_world_size as get_world_size
 from keyrail._native import is_grad_enabled as is_grad_enabled
 from keyrail._native import manual_seed as manual_seed
 from keyrail._native import set_default_device as set_default_device

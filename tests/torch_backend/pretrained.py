@@ -2,12 +2,14 @@
 """Runs three pretrained models through torch.compile's keyrail backend, beside PyTorch.
 
 `check` compares outputs and parameter gradients on each device. `time` compares the speed on the
-CPU with PyTorch eager and with the default backend. The models come from the Hugging Face hub.
+CPU with PyTorch eager and with the default backend. `example` holds the C++ ResNet-18 against
+PyTorch's. The models come from the Hugging Face hub.
 """
 
 import argparse
 import os
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -18,10 +20,12 @@ from typing import Any
 import torch  # first, since it may need a newer C++ library than the system's
 
 # isort: split
+import huggingface_hub
 import sentence_transformers
 import timm
 import transformers
 from keyrail import torch_backend
+from safetensors.torch import load_file, save_file
 
 TOLERANCE = 1e-3
 TEXT = "A lighthouse keeper counts the ships that pass, and writes each one in a grey book. "
@@ -128,7 +132,9 @@ def race(name: str, options: argparse.Namespace) -> bool:
         jobs = [lambda model=model, trains=trains: step(model, trains) for model in models]
         first = [seconds(job) for job in jobs]
         rounds = [[seconds(job) for job in jobs] for _ in range(options.rounds)]
-        ours, inductor, eager = (1e3 * statistics.median(each) for each in zip(*rounds, strict=True))
+        ours, inductor, eager = (
+            1e3 * statistics.median(each) for each in zip(*rounds, strict=True)
+        )
         print(
             f"{name} {'fine-tuning' if trains else 'inference'}: keyrail {ours:.1f} ms, eager "
             f"{eager:.1f} ms, default backend {inductor:.1f} ms; first call {first[0]:.1f} s "
@@ -139,9 +145,25 @@ def race(name: str, options: argparse.Namespace) -> bool:
     return passed
 
 
+def run_example(options: argparse.Namespace, folder: str) -> bool:
+    weights = huggingface_hub.hf_hub_download("timm/resnet18.a1_in1k", "model.safetensors")
+    model = timm.create_model("resnet18.a1_in1k", pretrained=True).eval()
+    images = torch.randn(options.batch, 3, 224, 224)
+    reference, checkpoint = f"{folder}/reference.safetensors", f"{folder}/tuned.safetensors"
+    save_file({"images": images, "logits": model(images).detach()}, reference)
+    command = [options.example, weights, "--compare", reference, "--save", checkpoint]
+    if subprocess.run(command, check=False).returncode != 0:
+        return False
+    tuned = load_file(checkpoint)
+    body = {name.removeprefix("body."): tuned[name] for name in tuned if name.startswith("body.")}
+    print("its checkpoint in timm's model:", model.load_state_dict(body))
+    return True
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("mode", choices=["check", "time"])
+    parser.add_argument("mode", choices=["check", "time", "example"])
+    parser.add_argument("--example", default="build/bin/resnet18")
     parser.add_argument("--models", nargs="+", choices=TASKS, default=list(TASKS))
     parser.add_argument("--devices", nargs="+", default=["cpu", "vulkan", "opencl"])
     parser.add_argument("--batch", type=int, default=4)
@@ -149,8 +171,10 @@ def main() -> int:
     options = parser.parse_args()
     transformers.logging.disable_progress_bar()
     torch.manual_seed(0)
-    with tempfile.TemporaryDirectory() as empty_cache:
-        os.environ["TORCHINDUCTOR_CACHE_DIR"] = empty_cache
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["TORCHINDUCTOR_CACHE_DIR"] = folder  # so that its first call is uncached
+        if options.mode == "example":
+            return int(not run_example(options, folder))
         job = check if options.mode == "check" else race
         return int(not all([job(name, options) for name in options.models]))
 

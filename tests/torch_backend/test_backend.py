@@ -121,6 +121,13 @@ def test_nothing_is_copied_on_the_cpu():
     assert _crossing.to_torch(_crossing.to_keyrail(x, "cpu")).data_ptr() == x.data_ptr()
 
 
+def test_misaligned_memory_is_taken():
+    def odd():
+        return torch.frombuffer(bytearray(13), dtype=torch.float32, offset=1).fill_(2)
+
+    assert compiled(torch.dot)(odd(), nn.Parameter(odd())) == 12
+
+
 @pytest.mark.parametrize("is_foreign", [False, True])
 def test_a_parameter_is_sent_again_exactly_when_it_has_changed(is_foreign):
     layer = nn.Linear(3, 2, bias=False)
@@ -145,7 +152,7 @@ def test_a_parameter_is_sent_again_exactly_when_it_has_changed(is_foreign):
 def test_saved_activations_stay_on_the_device_until_backward():
     x = torch.randn(8, requires_grad=True)
     loss = compiled(lambda x: x.exp().sin().sum(), "vulkan")(x)
-    assert [str(each.tensor.device) for each in _crossing._tickets.values()] == ["vulkan"]
+    assert {str(each.tensor.device) for each in _crossing._tickets.values()} == {"vulkan"}
     loss.backward()
     gc.collect()
     assert not _crossing._tickets
@@ -163,4 +170,6 @@ def test_a_weight_that_changes_before_backward_is_an_error():
 
 def test_a_misspelt_option_is_refused():
     with pytest.raises(Exception, match="unknown option 'devise'"):
-        torch.compile(torch.sin, backend=torch_backend.backend, options={"devise": "cpu"})(torch.ones(1))
+        torch.compile(torch.sin, backend=torch_backend.backend, options={"devise": "cpu"})(
+            torch.ones(1)
+        )

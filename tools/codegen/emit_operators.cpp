@@ -173,6 +173,7 @@ std::string operator_source(const Entry& entry, std::string& prototypes) {
   if (entry.is_library && !is_variant) fields += ".is_library = true, ";
   if (!entry.autocast.empty() && entry.form == Form::kDeclared)
     fields += ".autocast = Definition::Autocast::" + enumerator(entry.autocast, "") + ", ";
+  if (!entry.provider.empty()) fields += ".provider = \"" + entry.provider + "\", ";
   fields +=
       fmt::format(".written = {}, .scalars = {}, .selects_code = {}, ", entry.schema.written_mask(),
                   entry.schema.scalar_mask(), entry.mask_of(entry.selects_code));

@@ -13,21 +13,37 @@ namespace {
 
 using Kind = Entry::Kind;
 
-const std::vector<std::string> kKeys = {"op",           "view",
-                                        "map",          "reduce",
-                                        "lower",        "composite",
-                                        "shape",        "terms",
-                                        "factors",      "crosses_devices",
-                                        "promote",      "accepts",
-                                        "result",       "coefficients",
-                                        "unconverted",  "selects_code",
-                                        "derivative",   "fuse_derivative",
-                                        "variants",     "with_scalar",
-                                        "out_overload", "samples",
-                                        "domain",       "bench",
-                                        "zero_dim",     "by_name_only",
-                                        "library",      "autocast",
-                                        "holomorphic",  "empty_dim_reduces"};
+const std::vector<std::string> kKeys = {"op",
+                                        "view",
+                                        "map",
+                                        "reduce",
+                                        "lower",
+                                        "composite",
+                                        "shape",
+                                        "terms",
+                                        "factors",
+                                        "crosses_devices",
+                                        "promote",
+                                        "accepts",
+                                        "result",
+                                        "coefficients",
+                                        "unconverted",
+                                        "selects_code",
+                                        "derivative",
+                                        "fuse_derivative",
+                                        "variants",
+                                        "with_scalar",
+                                        "out_overload",
+                                        "samples",
+                                        "domain",
+                                        "bench",
+                                        "zero_dim",
+                                        "by_name_only",
+                                        "library",
+                                        "provider",
+                                        "autocast",
+                                        "holomorphic",
+                                        "empty_dim_reduces"};
 
 Names read_names(const YAML::Node& node) {
   if (!node) return {};
@@ -50,6 +66,7 @@ void read_definition(const YAML::Node& node, Entry& entry) {
   entry.is_library = node["library"].IsDefined();
   check(!entry.is_library || !node["shape"], "'library' is the shape rule already");
   entry.shape = node[entry.is_library ? "library" : "shape"].as<std::string>("");
+  entry.provider = node["provider"].as<std::string>("");
   entry.autocast = node["autocast"].as<std::string>("");
   entry.crosses_devices = node["crosses_devices"] && node["crosses_devices"].as<bool>();
   entry.empty_dim_reduces = !node["empty_dim_reduces"] || node["empty_dim_reduces"].as<bool>();

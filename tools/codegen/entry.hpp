@@ -35,6 +35,7 @@ struct Entry {
   bool crosses_devices = false;
   bool empty_dim_reduces = true;
   bool is_library = false;
+  std::string provider;
   std::string autocast;
 
   std::string promote;

@@ -26,6 +26,7 @@ void check_parameter(const Entry& entry, std::string_view key, const std::string
 void check_definition(const Entry& entry) {
   check(!entry.definition.empty() || !entry.composite.empty() || entry.is_library,
         "needs one of 'view', 'map', 'reduce', 'lower', 'library' and 'composite'");
+  check(entry.provider.empty() || entry.is_library, "only 'library' takes 'provider'");
   check_choice("autocast", entry.autocast, {"narrow", "wide"});
   check(entry.definition.empty() || entry.composite.empty() || entry.crosses_devices ||
             entry.kind == Kind::kLower,

@@ -14,6 +14,7 @@
 #include <keyrail/func/func.hpp>
 #include <keyrail/nn/attention.hpp>
 #include <keyrail/nn/checkpoint.hpp>
+#include <keyrail/nn/data_parallel.hpp>
 #include <keyrail/nn/functional_call.hpp>
 #include <keyrail/nn/layers.hpp>
 #include <keyrail/nn/losses.hpp>

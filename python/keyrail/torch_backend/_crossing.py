@@ -19,6 +19,11 @@ def to_keyrail(value: Any, device: str) -> Any:
     if not value.is_cpu:
         raise ValueError(f"keyrail: the model must be on PyTorch's CPU, not on {value.device}")
     value = value.resolve_conj().resolve_neg()
+    if value.const_data_ptr() % value.element_size() != 0:  # as in a mapped file with an odd header
+        if isinstance(value, torch.nn.Parameter):  # once, and for all its views
+            value.untyped_storage()._swap_data_ptr_(value.untyped_storage().clone())
+        else:
+            value = value.clone()
     if device == "cpu":
         return _native.borrow_unchanging(to_dlpack(value))
     if isinstance(value, torch.nn.Parameter) or value.untyped_storage() in _residents:

@@ -58,7 +58,11 @@ def _at_start_of_storage(tensor: keyrail.Tensor, order: list[int]) -> keyrail.Te
 
 
 def _converted(value: Any) -> Any:
-    return getattr(keyrail, str(value).removeprefix("torch."), value) if isinstance(value, torch.dtype) else value
+    return (
+        getattr(keyrail, str(value).removeprefix("torch."), value)
+        if isinstance(value, torch.dtype)
+        else value
+    )
 
 
 class _Translation:
@@ -75,7 +79,9 @@ class _Translation:
         given = [node for node in nodes if node.op == "placeholder"]
         constants = [node for node in nodes if node.op == "get_attr"]
         self.constants = [operator.attrgetter(node.target)(module) for node in constants]
-        self.imports = [redeem if node.name in saved.on_device else None for node in given + constants]
+        self.imports = [
+            redeem if node.name in saved.on_device else None for node in given + constants
+        ]
         for node in given + constants:
             self._in_body[node] = self.body.placeholder(node.name)
             self._in_views[node] = self.views.placeholder(node.name)
@@ -119,11 +125,20 @@ class _Translation:
         source = node.args[0]
         root = _root_of(source) if node.target is aten.as_strided.default else source
         traced = root.meta["val"]
-        if traced.storage_offset() != 0 or not traced.permute(_memory_order(traced)).is_contiguous():
+        if (
+            traced.storage_offset() != 0
+            or not traced.permute(_memory_order(traced)).is_contiguous()
+        ):
             raise NotImplementedError(f"keyrail: {node.target} needs a dense tensor to look into")
-        whole = self.body.call_function(_at_start_of_storage, (self._in_body[root], _memory_order(traced)))
+        whole = self.body.call_function(
+            _at_start_of_storage, (self._in_body[root], _memory_order(traced))
+        )
         *middle, offset = [*args[1:], None][: len(node.target._schema.arguments) - 1]
-        return whole, *middle, int(source.meta["val"].storage_offset()) if offset is None else offset
+        return (
+            whole,
+            *middle,
+            int(source.meta["val"].storage_offset()) if offset is None else offset,
+        )
 
     def _in_pytorch(self, node: fx.Node) -> Any:
         """An output that is a view must share PyTorch's storage, offset and version with its base."""
@@ -151,7 +166,11 @@ class CompiledGraph:
         parts = _Translation(module, device, saved, first_saved)
         self._boxed_call = True  # it takes a list; on the instance, so that wrappers copy it
         self._device = device
-        self._constants, self._imports, self._exports = parts.constants, parts.imports, parts.exports
+        self._constants, self._imports, self._exports = (
+            parts.constants,
+            parts.imports,
+            parts.exports,
+        )
         self._body = keyrail.capture(fx.GraphModule({}, parts.body).forward)
         self._views = fx.GraphModule({}, parts.views).forward
         self._is_random = any(

@@ -66,7 +66,9 @@ def _attention_backward(
 ) -> Any:
     scale = query.size(-1) ** -0.5 if scale is None else scale
     inputs = _attention_inputs(query, key, value, attn_mask)
-    of_query, *rest = call("_attention_backward", grad, *inputs, output, logsumexp, is_causal, scale)
+    of_query, *rest = call(
+        "_attention_backward", grad, *inputs, output, logsumexp, is_causal, scale
+    )
     if key.size(1) != query.size(1):
         rest = [each.reshape([*key.shape[:2], -1, *each.shape[2:]]).sum(2) for each in rest]
     return of_query, *rest
@@ -95,7 +97,9 @@ def _batch_norm_backward(
     if train:
         statistics = mean.to(wide), rstd.to(wide).pow(-2)
         factors = None if weight is None else weight.to(wide)
-        results = call("_batch_norm_backward", grad.to(wide), input.to(wide), factors, *statistics, 0.0)
+        results = call(
+            "_batch_norm_backward", grad.to(wide), input.to(wide), factors, *statistics, 0.0
+        )
     else:
         along, others = [-1] + [1] * (input.ndim - 2), [0, *range(2, input.ndim)]
         scale = (running_var.to(wide) + eps).rsqrt()

@@ -38,6 +38,10 @@ HookHandle register_node_prehook(const Tensor& tensor,
 HookHandle register_node_hook(
     const Tensor& tensor, std::function<void(Tensors& input_grads, TensorList output_grads)> hook);
 
+/// From within a hook: calls `action` when this thread's outermost pass ends, and tells it whether
+/// that succeeded. After a failure, what it throws is dropped.
+void call_after_pass(std::function<void(bool succeeded)> action);
+
 /// Makes `backward` add to `grad()` of a tensor that is no leaf.
 void retain_grad(const Tensor& tensor);
 

@@ -50,6 +50,7 @@ struct Definition {
   bool crosses_devices = false;  ///< decomposes, rather than fails, if its tensors' devices differ
   bool is_library = false;  ///< has no decomposition: without a kernel by name, the CPU runs it
   Autocast autocast = Autocast::kUntouched;
+  const char* provider = nullptr;  ///< the plugin that runs it on the CPU's tensors, if not `cpu`
   std::uint32_t written = 0;
   std::uint32_t scalars = 0;       ///< of type Scalar: passed at launch, and so no part of a plan
   std::uint32_t selects_code = 0;  ///< scalars whose simple values, like 0, 1 or 2, are in the plan

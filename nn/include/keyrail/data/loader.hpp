@@ -11,6 +11,10 @@ struct LoaderOptions {
   bool drop_last = false;          ///< leaves out a last batch that is not full
   std::uint64_t seed = 0;          ///< with the epoch's number, it alone decides the order
   std::optional<Device> device{};  ///< where batches go; unless given they stay with the data
+
+  /// Under `mpirun`, deals the rows out to the ranks in turn. So that all get as many, the first
+  /// few are dealt twice, or with `drop_last` the last few not at all.
+  bool sharded = false;
 };
 
 /// Decides which rows form each batch of each epoch.
@@ -32,7 +36,8 @@ class Batcher {
 
  private:
   LoaderOptions options_;
-  int64_t rows_;
+  int64_t all_rows_;
+  int64_t rows_;  ///< of this rank
   int64_t epoch_ = 0;
 };
 
