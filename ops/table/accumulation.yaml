@@ -39,6 +39,7 @@
 
 - op: logcumsumexp(Tensor self, int dim) -> Tensor
   composite: compose_logcumsumexp
+  autocast: wide
   variants: [out]
   derivative:
     self: logcumsumexp_gradient(grad, self, result, dim, backward.is_recorded())
@@ -56,6 +57,7 @@
     if (!self.is_floating_point()) return self.sum(dim, keepdim, dtype);
     if (dtype && !is_floating(*dtype)) return self.masked_fill(self.isnan(), 0).sum(dim, keepdim, dtype);
     return _nansum(self, dim, keepdim, dtype);
+  autocast: wide
   variants: [out]
   samples: [{self: [2, 3, 4], dim: [0, -1]}, {self: [3, 67], dim: [1], keepdim: true}, {self: [2, 0]}]
 

@@ -15,6 +15,7 @@
 - op: erfinv(Tensor self) -> Tensor
   map: erfinv(self)
   promote: floating
+  autocast: wide
   derivative:
     self: grad * exp(result * result) * (0.5 / kInverseRootPi)
   domain: {self: [-0.95, 0.95]}

@@ -44,6 +44,7 @@
 
 - op: prelu(Tensor self, Tensor weight) -> Tensor
   composite: compose_prelu
+  autocast: narrow
   samples: [{self: [2, 3, 4], weight: [3]}, {self: [7], weight: [1]}, {self: [], weight: []}]
 
 - op: _prelu_kernel(Tensor self, Tensor weight) -> Tensor

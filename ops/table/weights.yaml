@@ -21,6 +21,7 @@
 
 - op: renorm(Tensor self, Scalar p, int dim, Scalar maxnorm) -> Tensor
   composite: compose_renorm
+  autocast: wide
   variants: [in_place, out]
   samples: [{self: [4, 3], p: 2, dim: 0, maxnorm: 1.9}, {self: [2, 3, 2], p: 1, dim: -2, maxnorm: 3.9}]
 

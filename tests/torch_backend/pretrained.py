@@ -176,7 +176,7 @@ def main() -> int:
         if options.mode == "example":
             return int(not run_example(options, folder))
         job = check if options.mode == "check" else race
-        return int(not all([job(name, options) for name in options.models]))
+        return sum(not job(name, options) for name in options.models)
 
 
 if __name__ == "__main__":

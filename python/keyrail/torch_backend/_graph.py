@@ -68,7 +68,9 @@ def _converted(value: Any) -> Any:
 class _Translation:
     """Builds both graphs. `views` takes the inputs and then the outputs of `body`."""
 
-    def __init__(self, module: fx.GraphModule, device: str, saved: Saved, first_saved: int | None):
+    def __init__(
+        self, module: fx.GraphModule, device: str, saved: Saved, first_saved: int | None
+    ) -> None:
         self.device = device
         self.body, self.views = fx.Graph(), fx.Graph()
         self.exports: list[Callable[[Any], Any]] = []
@@ -106,9 +108,7 @@ class _Translation:
 
     def _translate(self, node: fx.Node) -> fx.Node:
         args, kwargs = fx.map_arg((node.args, node.kwargs), self._in_body.__getitem__)
-        if isinstance(node.target, torch._ops.HigherOrderOperator):
-            raise NotImplementedError(f"keyrail cannot run the control flow of {node.target}")
-        if not _is_operator(node):
+        if not isinstance(node.target, torch._ops.OperatorBase):  # arithmetic on sizes, or getitem
             return self.body.call_function(node.target, args, kwargs)
         function = in_keyrail(node.target)
         if function is None:
@@ -141,7 +141,7 @@ class _Translation:
         )
 
     def _in_pytorch(self, node: fx.Node) -> Any:
-        """An output that is a view must share PyTorch's storage, offset and version with its base."""
+        """A view must share its base's storage and version in PyTorch, so it is made there."""
         if node not in self._in_views:
             if _is_view(node):
                 self._in_views[node] = self.views.node_copy(node, self._in_pytorch)
@@ -161,7 +161,9 @@ class _Translation:
 
 
 class CompiledGraph:
-    def __init__(self, module: fx.GraphModule, device: str, saved: Saved, is_backward: bool):
+    def __init__(
+        self, module: fx.GraphModule, device: str, saved: Saved, is_backward: bool
+    ) -> None:
         first_saved = None if is_backward else saved.first_output
         parts = _Translation(module, device, saved, first_saved)
         self._boxed_call = True  # it takes a list; on the instance, so that wrappers copy it

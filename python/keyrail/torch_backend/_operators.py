@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-import torch
 from torch._decomp import core_aten_decompositions
 from torch.utils._pytree import tree_map
 
@@ -132,6 +131,7 @@ _ADAPTED: dict[str, Function] = {
     "gelu_backward": _gelu_backward,
     "lift_fresh_copy": keyrail.ops.find("clone"),
     "native_batch_norm_backward": _batch_norm_backward,
+    "new_empty_strided": lambda like, size, _stride, **how: keyrail.new_zeros(like, size, **how),
     "sym_numel": lambda tensor: tensor.numel(),
     "sym_size.int": lambda tensor, dim: tensor.size(dim),
     "threshold_backward": _threshold_backward,
