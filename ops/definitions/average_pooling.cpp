@@ -89,6 +89,7 @@ void lower_adaptive_windows(Lowering& lowering, const Place& positions, const Pl
 }
 
 Tensor AveragePool::of(const Tensor& self) const {
+  check_real(self);
   Axes axes = sliding_windows(*this, self);
   if (self.is_floating_point()) return resample(widen(self), as_means(axes)).to(self.dtype());
   Tensor counts = ones({}, int64, self.device());

@@ -1,3 +1,5 @@
+#include <numbers>
+
 #include "generated/definitions.hpp"
 
 namespace keyrail {
@@ -46,14 +48,31 @@ Tensor compose_recurrence(const Tensor& terms, const Tensor& links, int64_t dim,
 // The sums are kept relative to the largest element so far, so that they neither overflow nor
 // underflow.
 Tensor compose_logcumsumexp(const Tensor& self, int64_t dim) {
-  check_floating(self);
+  check_inexact(self);
   dim = wrap_dim(dim, self.dim());
   if (self.dim() == 0 || self.size(dim) <= 1) return self.clone();
   const Tensor x = widen(self);
-  const Tensor peak = _running_extreme(x, dim, true);
+  const Tensor peak = _running_extreme(x.real(), dim, true).to(x.dtype());
   const int64_t count = x.size(dim) - 1;
   const Tensor links = _relative_exp(peak.narrow(dim, 0, count), peak.narrow(dim, 1, count));
   return _recurrence(_relative_exp(x, peak), links, dim, false).log().add_(peak).to(self.dtype());
+}
+
+// The branch is that of adding one term at a time with `logaddexp`: near a term that outweighs all
+// before it, and otherwise near the last total.
+Tensor complex_logcumsumexp(const Tensor& self, int64_t dim) {
+  constexpr double kTurn = 2 * std::numbers::pi;
+  Tensor totals = compose_logcumsumexp(self, dim);
+  if (self.dim() == 0 || self.size(dim) <= 1) return totals;
+  const Tensor terms = self.detach();
+  const Tensor angles = totals.detach().imag();
+  const Tensor before = totals.detach().roll(1, dim);
+  const Tensor leads = terms.real() >= before.real();
+  leads.select(dim, 0).fill_(true);
+  const Tensor leader = std::get<1>(leads.to(int32).cummax(dim));
+  const Tensor wraps = ((before.imag() - angles) / kTurn).round().cumsum(dim);
+  const Tensor start = ((terms.imag() - angles) / kTurn).round() - wraps;
+  return totals + _times_i((start.gather(dim, leader) + wraps) * kTurn);
 }
 
 }  // namespace keyrail

@@ -83,6 +83,9 @@ void add_view(const Call& call, const Geometries& geometries);
 Geometry view_expanded(const Tensor& self, IntList size);
 Geometry view_without_units(const Tensor& self, std::uint64_t dims);
 
+// scans.cpp
+Tensor complex_logcumsumexp(const Tensor& self, int64_t dim);
+
 // collective.cpp
 /// The whole sum, or this rank's share of its first dimension.
 Tensor sum_over_ranks(const Tensor& self, bool scatters);

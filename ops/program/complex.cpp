@@ -3,6 +3,8 @@
 #include <keyrail/core/check.hpp>
 #include <keyrail/ops/formula_terms.hpp>
 
+#include "program/special/special.hpp"
+
 namespace keyrail::program {
 namespace {
 
@@ -103,18 +105,9 @@ Value apply_to_complex(kr_opcode opcode, const Value& a, const Value& b) {
   }
 }
 
-Value distance_from_origin(const Value& a, const Value& b) {
-  const Value large = maximum(abs(a), abs(b));
-  const Value ratio = where(large == 0, 0, minimum(abs(a), abs(b)) / large);
-  return where((abs(a) == kInfinity) | (abs(b) == kInfinity), kInfinity,
-               large * sqrt(1 + ratio * ratio));
-}
-
 Value conj(const Value& x) { return x.is_complex() ? complex(real(x), -imag(x)) : x; }
 
-Value modulus(const Value& x) {
-  return x.is_complex() ? distance_from_origin(real(x), imag(x)) : abs(x);
-}
+Value modulus(const Value& x) { return x.is_complex() ? hypot(real(x), imag(x)) : abs(x); }
 
 Value squared_modulus(const Value& x) {
   return x.is_complex() ? real(x) * real(x) + imag(x) * imag(x) : x * x;

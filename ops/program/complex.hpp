@@ -8,9 +8,6 @@ namespace keyrail::program {
 /// What an instruction means for complex values of one type. One that takes one value ignores `b`.
 Value apply_to_complex(kr_opcode opcode, const Value& a, const Value& b);
 
-/// sqrt(a^2 + b^2), also where the squares would overflow or underflow.
-Value distance_from_origin(const Value& a, const Value& b);
-
 Value angle(const Value& z);
 Value polar(const Value& modulus, const Value& angle);
 

@@ -38,24 +38,27 @@
     - {terms: [2, 5, 3], links: [2, 4, 3], dim: 1, reverse: true}
 
 - op: logcumsumexp(Tensor self, int dim) -> Tensor
-  composite: compose_logcumsumexp
+  composite: "self.is_complex() ? complex_logcumsumexp(self, dim) : _logcumsumexp(self, dim)"
   autocast: wide
   variants: [out]
+  samples: *lines
+
+- op: _logcumsumexp(Tensor self, int dim) -> Tensor
+  composite: compose_logcumsumexp
   derivative:
     self: logcumsumexp_gradient(grad, self, result, dim, backward.is_recorded())
-  samples: *lines
 
 - op: _relative_exp(Tensor self, Tensor base) -> Tensor
   map: exp(_gap(self, base))
-  accepts: floating
+  accepts: inexact
   derivative:
     self: grad * result
     base: -grad * result
 
 - op: nansum(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor
   composite: |
-    if (!self.is_floating_point()) return self.sum(dim, keepdim, dtype);
-    if (dtype && !is_floating(*dtype)) return self.masked_fill(self.isnan(), 0).sum(dim, keepdim, dtype);
+    if (!self.is_inexact()) return self.sum(dim, keepdim, dtype);
+    if (dtype && (!is_floating(*dtype) || self.is_complex())) return self.masked_fill(self.isnan(), 0).sum(dim, keepdim, dtype);
     return _nansum(self, dim, keepdim, dtype);
   autocast: wide
   variants: [out]
@@ -78,7 +81,7 @@
 - op: std_mean.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> (Tensor, Tensor)
   composite: |
     const auto [variance, mean] = wide_moments(self, dim, correction, keepdim);
-    return Pair(_root_of_variance(variance).to(self.dtype()), mean.to(self.dtype()));
+    return Pair(_root_of_variance(variance).to(real_dtype(self.dtype())), mean.to(self.dtype()));
   samples: [{self: [3, 4]}, {self: [3, 4, 2], dim: [0, 2], correction: 0, keepdim: true}]
 
 - op: segment_reduce(Tensor data, str reduce, *, Tensor? lengths=None, Tensor? indices=None, Tensor? offsets=None, int axis=0, bool unsafe=False, Scalar? initial=None) -> Tensor

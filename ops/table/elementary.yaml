@@ -40,14 +40,18 @@
 # Equal infinities are no distance apart.
 - op: _gap(Tensor self, Tensor other) -> Tensor
   map: where(self == other, 0, self - other)
-  accepts: floating
+  accepts: inexact
   derivative:
     self: grad
     other: -grad
 
 - op: logaddexp(Tensor self, Tensor other) -> Tensor
-  map: maximum(self, other) + log1p(exp(-abs(_gap(self, other))))
-  accepts: floating
+  map: |
+    if (!self.is_complex()) return maximum(self, other) + log1p(exp(-abs(_gap(self, other))));
+    const Value is_first = real(other) < real(self);
+    const Value larger = where(is_first, self, other);
+    return larger + log1p(exp(_gap(where(is_first, other, self), larger)));
+  accepts: inexact
   derivative:
     self: grad * sigmoid(self - other)
     other: grad * sigmoid(other - self)

@@ -5,6 +5,8 @@
 #include "program/special/fitted.hpp"
 #include "program/special/special.hpp"
 
+#include "program/complex.hpp"
+
 namespace keyrail::program {
 namespace {
 
@@ -37,6 +39,7 @@ Value parity_sign(const Value& whole) { return (floor(0.5 * whole) * 2 - whole) 
 // 2^x = 2^r (2^n)^2: one factor alone would not reach the subnormal numbers. The polynomial is
 // exact where r is whole.
 Value exp2(const Value& x) {
+  if (x.is_complex()) return polar(exp2(real(x)), imag(x) * std::numbers::ln2);
   const int bias = exponent_bias(x);
   const Value bounded = minimum(maximum(x, 2 - 2 * bias), 2 * bias - 2);
   // Adding this rounds to a whole number, and leaves it in the last bits as a biased exponent.
@@ -102,15 +105,17 @@ Value sine_over_pi(const Value& r) {
 }
 
 Value sinc(const Value& x) {
+  if (x.is_complex()) return where(x == 0, 1, sin(pi * x) / (pi * x));
   const Value whole = round(x);
   return where(x == 0, 1, parity_sign(whole) * sine_over_pi(x - whole) / x);
 }
 
 // Differentiating x sinc(x) = sin(pi x) / pi gives a recurrence, which cancels near 0.
 Value sinc_derivative(const Value& x, int64_t order) {
-  const Value whole = round(x);
+  const Value whole = round(real(x));
   const Value r = x - whole;
-  const Value waves[] = {sine_over_pi(r), sine_over_pi(0.5 - abs(r))};
+  const Value waves[] = {x.is_complex() ? sin(pi * r) / pi : sine_over_pi(r),
+                         x.is_complex() ? cos(pi * r) / pi : sine_over_pi(0.5 - abs(r))};
   Value far = sinc(x);
   for (int64_t n = 1; n <= order; ++n) {
     const double amplitude = std::pow(pi, n) * (n % 4 < 2 ? 1 : -1);
@@ -122,7 +127,8 @@ Value sinc_derivative(const Value& x, int64_t order) {
     const double source = degree + order;  // the degree of the term of sinc that this comes from
     return std::pow(-pi * pi, source / 2) / ((source + 1) * std::tgamma(degree + 1));
   });
-  return where(whole == 0, odd != 0 ? even_part * x : even_part, far);
+  return where(x.is_complex() ? modulus(x) <= 0.5 : whole == 0,
+               odd != 0 ? even_part * x : even_part, far);
 }
 
 // With u = d / (2 + d), log(1 + d) is 2 atanh(u), and d - 2u is u d.
