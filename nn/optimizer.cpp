@@ -41,6 +41,8 @@ void Optimizer::set_learning_rate(double learning_rate) {
   learning_rate_ = learning_rate;
 }
 
+void Optimizer::set_momentum(double /*momentum*/) { fail("{}: has no momentum to set", name_); }
+
 /// Buffers appear on first use, and follow a parameter that was moved or converted.
 void Optimizer::prepare_buffers(Slot& slot) const {
   const Tensor& parameter = slot.parameter;

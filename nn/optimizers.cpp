@@ -15,6 +15,12 @@ SGD::SGD(const std::vector<Tensor>& parameters, SGDOptions options)
         "SGD: nesterov needs momentum, and no dampening");
 }
 
+void SGD::set_momentum(double momentum) {
+  check(has_momentum_, "SGD: was made without momentum, so it has none to set");
+  check_option("momentum", momentum);
+  options_.momentum = momentum;
+}
+
 void SGD::update(const Slot& slot, const Tensor& grad) const {
   const Tensor& parameter = slot.parameter;
   const double decay = options_.weight_decay;
@@ -37,6 +43,11 @@ Adam::Adam(std::string_view name, const std::vector<Tensor>& parameters, AdamOpt
   check_option("beta2", options.beta2, 1);
   check_option("eps", options.eps);
   check_option("weight_decay", options.weight_decay.value_or(0));
+}
+
+void Adam::set_momentum(double momentum) {
+  check_option("beta1", momentum, 1);
+  options_.beta1 = momentum;
 }
 
 void Adam::update(const Slot& slot, const Tensor& grad) const {

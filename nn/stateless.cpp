@@ -9,6 +9,12 @@ Tensor Tanh::forward(const Tensor& x) const { return tanh(x); }
 Tensor SiLU::forward(const Tensor& x) const { return silu(x); }
 Tensor GELU::forward(const Tensor& x) const { return gelu(x, approximate); }
 Tensor LeakyReLU::forward(const Tensor& x) const { return leaky_relu(x, negative_slope); }
+Tensor ELU::forward(const Tensor& x) const { return elu(x, alpha); }
+Tensor CELU::forward(const Tensor& x) const { return celu(x, alpha); }
+Tensor Hardshrink::forward(const Tensor& x) const { return hardshrink(x, lambd); }
+Tensor Softshrink::forward(const Tensor& x) const { return softshrink(x, lambd); }
+Tensor Threshold::forward(const Tensor& x) const { return x.threshold(threshold, value); }
+Tensor RReLU::forward(const Tensor& x) const { return rrelu(x, lower, upper, is_training()); }
 Tensor Softmax::forward(const Tensor& x) const { return softmax(x, dim); }
 Tensor LogSoftmax::forward(const Tensor& x) const { return log_softmax(x, dim); }
 Tensor Flatten::forward(const Tensor& x) const { return flatten(x, start_dim, end_dim); }
@@ -18,19 +24,5 @@ Dropout::Dropout(double p) : p(p) {
 }
 
 Tensor Dropout::forward(const Tensor& x) const { return dropout(x, p, is_training()); }
-
-Tensor MaxPool2d::forward(const Tensor& x) const {
-  return max_pool2d(x, kernel, options.stride.value_or(kernel), options.padding, options.dilation,
-                    options.ceil_mode);
-}
-
-Tensor AvgPool2d::forward(const Tensor& x) const {
-  return avg_pool2d(x, kernel, options.stride.value_or(kernel), options.padding, options.ceil_mode,
-                    options.count_include_pad);
-}
-
-Tensor AdaptiveAvgPool2d::forward(const Tensor& x) const {
-  return adaptive_avg_pool2d(x, output_size);
-}
 
 }  // namespace keyrail::nn

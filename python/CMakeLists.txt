@@ -16,8 +16,8 @@ file(CREATE_LINK ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${package}/bin SYMBOLIC)
 
 nanobind_add_module(keyrail_python NOMINSIZE NB_SUPPRESS_WARNINGS
   autograd.cpp callbacks.cpp capture.cpp dlpack.cpp errors.cpp extensions.cpp indexing.cpp module.cpp
-  operators.cpp optimizers.cpp overload.cpp settings.cpp stubs.cpp tensor.cpp transforms.cpp
-  values.cpp)
+  operators.cpp optimizers.cpp overload.cpp schedules.cpp settings.cpp stubs.cpp tensor.cpp
+  transforms.cpp values.cpp)
 target_link_libraries(keyrail_python PRIVATE keyrail fmt::fmt)
 # A false alarm wherever nanobind converts a std::optional.
 target_compile_options(keyrail_python PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)

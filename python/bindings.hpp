@@ -20,6 +20,7 @@ void bind_extensions(nb::module_& module, nb::class_<Tensor>& tensor);
 void bind_transforms(nb::module_& module);
 void bind_capture(nb::module_& module);
 void bind_optimizers(nb::module_& module);
+void bind_schedules(nb::module_& module);
 
 /// From a `catch` block of a function that Python calls directly.
 void set_python_error() noexcept;

@@ -13,5 +13,6 @@ NB_MODULE(_native, module) {
   bind_transforms(module);
   bind_capture(module);
   bind_optimizers(module);
+  bind_schedules(module);
   bind_operators(module, tensor);
 }

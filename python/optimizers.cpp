@@ -1,6 +1,9 @@
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <keyrail/optim/clipping.hpp>
 #include <keyrail/optim/optimizers.hpp>
 
 #include "bindings.hpp"
@@ -32,6 +35,8 @@ void bind_optimizers(nb::module_& module) {
   nb::class_<Optimizer>(module, "Optimizer")
       .def("step", &Optimizer::step, ReleasesGil())
       .def("zero_grad", &Optimizer::zero_grad)
+      .def("state_dict", &Optimizer::state_dict)
+      .def("load_state_dict", &Optimizer::load_state_dict, "state_dict"_a)
       .def_prop_rw("lr", &Optimizer::learning_rate, &Optimizer::set_learning_rate);
   nb::class_<optim::SGD, Optimizer>(module, "SGD")
       .def(
@@ -44,6 +49,10 @@ void bind_optimizers(nb::module_& module) {
           "weight_decay"_a = 0.0, "nesterov"_a = false);
   bind_adam<optim::Adam>(module, "Adam", 0);
   bind_adam<optim::AdamW>(module, "AdamW", 0.01);
+  module.def("clip_grad_norm_", optim::clip_grad_norm_, "parameters"_a, "max_norm"_a,
+             "norm_type"_a = 2.0, ReleasesGil());
+  module.def("clip_grad_value_", optim::clip_grad_value_, "parameters"_a, "clip_value"_a,
+             ReleasesGil());
 }
 
 }  // namespace keyrail::python

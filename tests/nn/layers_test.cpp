@@ -16,7 +16,8 @@ TEST(Linear, MatchesPyTorch) {
 }
 
 TEST(Conv2d, MatchesPyTorch) {
-  const Conv2dOptions options{.stride = {2, 1}, .padding = {1, 0}, .dilation = {2, 1}, .groups = 2};
+  const ConvOptions<2> options{
+      .stride = {2, 1}, .padding = {1, 0}, .dilation = {2, 1}, .groups = 2};
   EXPECT_THAT(
       values(with_waves(Conv2d(2, 2, {2, 3}, options))(wave({1, 2, 3, 4}))),
       near({1.989848, 2.388369, 0.254604, -0.913798, -0.994617, 0.378863, 1.534021, 1.169504}));
@@ -33,7 +34,8 @@ TEST(BatchNorm2d, TracksStatisticsOnlyWhileTraining) {
   EXPECT_THAT(values(norm.running_mean), near({0.039276, -0.000336}));
   EXPECT_THAT(values(norm.running_var), near({0.795963, 1.036758}));
   EXPECT_EQ(norm.num_batches_tracked.item<int64_t>(), 1);
-  EXPECT_REFUSED(norm(wave({4, 2})), "expected [batch, channels, height, width], got [4, 2]");
+  EXPECT_REFUSED(norm(wave({4, 2})),
+                 "expected a batch, channels and 2 more dimension(s), got [4, 2]");
 }
 
 TEST(BatchNorm2d, WithoutStateAlwaysUsesTheBatch) {
@@ -120,6 +122,41 @@ TEST(Activations, FollowTheirFormulas) {
   EXPECT_THAT(values(GELU("tanh")(x)), near({-0.158808, 1.954598}));
   EXPECT_THAT(values(Softmax(0)(x)), near({0.047426, 0.952574}));
   EXPECT_THAT(values(LogSoftmax(0)(x)), near({-3.048587, -0.048587}));
+}
+
+TEST(Bilinear, MatchesPyTorch) {
+  EXPECT_THAT(values(with_waves(Bilinear(2, 3, 2))(wave({2, 2}), wave({2, 3}, 1))),
+              near({0.115586, 1.808931, 0.844674, -0.734938}));
+  manual_seed(0);
+  expect_uniform(Bilinear(4, 100, 3).weight, 0.5);
+}
+
+TEST(Activations, BindTheirOptions) {
+  const Tensor x = tensor({{-2.0, 0.25, 1.0}});
+  EXPECT_THAT(values(PReLU(3, 0.5)(x)), near({-1, 0.25, 1}));
+  EXPECT_THAT(values(ELU(2)(x)), near({2 * std::expm1(-2), 0.25, 1}));
+  EXPECT_THAT(values(CELU(2)(x)), near({2 * std::expm1(-1), 0.25, 1}));
+  EXPECT_THAT(values(Hardshrink()(x)), near({-2, 0, 1}));
+  EXPECT_THAT(values(Softshrink()(x)), near({-1.5, 0, 0.5}));
+  EXPECT_THAT(values(Threshold(0.5, 7)(x)), near({7, 7, 1}));
+  RReLU leaky(0.1, 0.3);
+  EXPECT_NE(values(leaky(x)), values(leaky(x)));
+  leaky.eval();
+  EXPECT_THAT(values(leaky(x)), near({-0.4, 0.25, 1}));
+}
+
+TEST(MoreLosses, MatchPyTorch) {
+  const Tensor x = 2 * wave({2, 3});
+  const Tensor target = wave({2, 3}, 2);
+  const Tensor log_probabilities = wave({3, 1, 3}).log_softmax(2);
+  const Tensor losses = stack(
+      {L1Loss()(x, target), HuberLoss{.delta = 0.5}(x, target), SmoothL1Loss{.beta = 2}(x, target),
+       BCELoss()(x.sigmoid(), target.sigmoid()), SoftMarginLoss()(x, target.sign()),
+       MultiMarginLoss{.p = 2, .margin = 0.5}(x, tensor({0, 2})),
+       MultiLabelMarginLoss()(x, tensor({{0, 2, -1}, {1, -1, 0}})),
+       CTCLoss{.blank = 2}(log_probabilities, tensor({0}), tensor({3}), tensor({1}))});
+  EXPECT_THAT(values(losses), near({1.368601, 0.579804, 0.642868, 0.930861, 1.069008, 3.563269,
+                                    0.777069, 1.252787}));
 }
 
 TEST(Pooling, StridesByTheKernelUnlessTold) {

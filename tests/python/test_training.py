@@ -108,3 +108,36 @@ def test_the_manual_s_examples_run():
     assert blocks
     for block in blocks:
         run_python("-c", block)
+
+
+def test_a_schedule_keeps_its_optimizer_and_resumes():
+    def start():
+        optimizer = kr.optim.SGD([kr.zeros(1, requires_grad=True)], lr=1.0)
+        return optimizer, kr.optim.StepLR(optimizer, step_size=2, gamma=0.5)
+
+    schedule = start()[1]
+    for _ in range(4):
+        schedule.step()
+    optimizer, resumed = start()
+    resumed.load_state_dict(schedule.state_dict())
+    assert (resumed.steps, optimizer.lr) == (4, 0.25)
+
+
+def test_schedules_take_their_options_by_name():
+    optimizer = kr.optim.Adam([kr.zeros(1, requires_grad=True)], lr=1.0)
+    kr.optim.LinearLR(optimizer, start_factor=0.5)
+    assert optimizer.lr == 0.5
+    kr.optim.OneCycleLR(optimizer, max_lr=2.0, total_steps=10, div_factor=10)
+    assert optimizer.lr == 0.2
+    plateau = kr.optim.ReduceLROnPlateau(optimizer, "max", factor=0.5, patience=0)
+    plateau.step(3.0)
+    plateau.step(kr.tensor(2.0))
+    assert optimizer.lr == 0.1
+
+
+def test_gradients_are_clipped():
+    x = kr.zeros(2, requires_grad=True)
+    (x * kr.tensor([3.0, -4.0])).sum().backward()
+    assert kr.optim.clip_grad_norm_([x], max_norm=2.5).item() == 5
+    kr.optim.clip_grad_value_([x], 1.75)
+    assert x.grad.tolist() == pytest.approx([1.5, -1.75])

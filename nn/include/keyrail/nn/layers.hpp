@@ -2,7 +2,6 @@
 #pragma once
 
 #include <keyrail/nn/module.hpp>
-#include <keyrail/nn/size2d.hpp>
 
 namespace keyrail::nn {
 
@@ -19,59 +18,23 @@ class Linear : public Layer {
   const Tensor bias;
 };
 
-struct Conv2dOptions {
-  Size2d stride = 1;
-  Size2d padding = 0;
-  Size2d dilation = 1;
-  int64_t groups = 1;
-  bool bias = true;
-};
-
-class Conv2d : public Layer {
+class Bilinear : public Module {
  public:
-  Conv2d(int64_t in_channels, int64_t out_channels, Size2d kernel, Conv2dOptions options = {});
-  Tensor forward(const Tensor& x) const override;
+  Bilinear(int64_t in1_features, int64_t in2_features, int64_t out_features,
+           LinearOptions options = {});
+  Tensor operator()(const Tensor& x1, const Tensor& x2) const;
 
-  const Conv2dOptions options;
-  const Tensor weight;  ///< [out_channels, in_channels / groups, height, width]
+  const Tensor weight;  ///< [out_features, in1_features, in2_features]
   const Tensor bias;
 };
 
-struct BatchNormOptions {
-  double eps = 1e-5;
-  double momentum = 0.1;
-  bool affine = true;
-  bool track_running_stats = true;
-};
-
-class BatchNorm2d : public Layer {
+/// A leaky ReLU that learns its slope: one for all channels, or one for each.
+class PReLU : public Layer {
  public:
-  explicit BatchNorm2d(int64_t channels, BatchNormOptions options = {});
+  explicit PReLU(int64_t num_parameters = 1, double init = 0.25);
   Tensor forward(const Tensor& x) const override;
 
-  const BatchNormOptions options;
   const Tensor weight;
-  const Tensor bias;
-  const Tensor running_mean;
-  const Tensor running_var;
-  const Tensor num_batches_tracked;
-};
-
-struct LayerNormOptions {
-  double eps = 1e-5;
-  bool elementwise_affine = true;
-  bool bias = true;
-};
-
-class LayerNorm : public Layer {
- public:
-  explicit LayerNorm(IntList normalized_shape, LayerNormOptions options = {});
-  Tensor forward(const Tensor& x) const override;
-
-  const Dims normalized_shape;
-  const double eps;
-  const Tensor weight;
-  const Tensor bias;
 };
 
 struct EmbeddingOptions {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <keyrail/nn/module.hpp>
-#include <keyrail/nn/size2d.hpp>
 
 namespace keyrail::nn {
 
@@ -48,6 +47,51 @@ struct LeakyReLU : Layer {
   double negative_slope;
 };
 
+struct ELU : Layer {
+  explicit ELU(double alpha = 1) : alpha(alpha) {}
+  Tensor forward(const Tensor& x) const override;
+
+  double alpha;
+};
+
+struct CELU : Layer {
+  explicit CELU(double alpha = 1) : alpha(alpha) {}
+  Tensor forward(const Tensor& x) const override;
+
+  double alpha;
+};
+
+struct Hardshrink : Layer {
+  explicit Hardshrink(double lambd = 0.5) : lambd(lambd) {}
+  Tensor forward(const Tensor& x) const override;
+
+  double lambd;
+};
+
+struct Softshrink : Layer {
+  explicit Softshrink(double lambd = 0.5) : lambd(lambd) {}
+  Tensor forward(const Tensor& x) const override;
+
+  double lambd;
+};
+
+struct Threshold : Layer {
+  Threshold(double threshold, double value) : threshold(threshold), value(value) {}
+  Tensor forward(const Tensor& x) const override;
+
+  double threshold;
+  double value;
+};
+
+/// A leaky ReLU whose slopes are random while training, and their mean otherwise.
+struct RReLU : Layer {
+  explicit RReLU(double lower = 1.0 / 8, double upper = 1.0 / 3) : lower(lower), upper(upper) {}
+  Tensor forward(const Tensor& x) const override;
+
+  double lower;
+  double upper;
+};
+
 struct Softmax : Layer {
   explicit Softmax(int64_t dim) : dim(dim) {}
   Tensor forward(const Tensor& x) const override;
@@ -77,45 +121,6 @@ struct Flatten : Layer {
 
   int64_t start_dim;
   int64_t end_dim;
-};
-
-struct MaxPool2dOptions {
-  std::optional<Size2d> stride{};  ///< the kernel's size unless given
-  Size2d padding = 0;
-  Size2d dilation = 1;
-  bool ceil_mode = false;
-};
-
-struct MaxPool2d : Layer {
-  explicit MaxPool2d(Size2d kernel, MaxPool2dOptions options = {})
-      : kernel(kernel), options(options) {}
-  Tensor forward(const Tensor& x) const override;
-
-  Size2d kernel;
-  MaxPool2dOptions options;
-};
-
-struct AvgPool2dOptions {
-  std::optional<Size2d> stride{};  ///< the kernel's size unless given
-  Size2d padding = 0;
-  bool ceil_mode = false;
-  bool count_include_pad = true;
-};
-
-struct AvgPool2d : Layer {
-  explicit AvgPool2d(Size2d kernel, AvgPool2dOptions options = {})
-      : kernel(kernel), options(options) {}
-  Tensor forward(const Tensor& x) const override;
-
-  Size2d kernel;
-  AvgPool2dOptions options;
-};
-
-struct AdaptiveAvgPool2d : Layer {
-  explicit AdaptiveAvgPool2d(Size2d output_size) : output_size(output_size) {}
-  Tensor forward(const Tensor& x) const override;
-
-  Size2d output_size;
 };
 
 }  // namespace keyrail::nn

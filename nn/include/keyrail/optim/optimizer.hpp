@@ -21,6 +21,9 @@ class Optimizer {
   double learning_rate() const { return learning_rate_; }
   void set_learning_rate(double learning_rate);
 
+  /// SGD's momentum, or Adam's beta1. It is no part of the state.
+  virtual void set_momentum(double momentum);
+
   /// "lr", and for parameter i "i.step" and its buffers, as in "0.exp_avg". These are not copies.
   StateDict state_dict() const;
 

@@ -16,11 +16,13 @@ struct SGDOptions {
 class SGD : public Optimizer {
  public:
   explicit SGD(const std::vector<Tensor>& parameters, SGDOptions options = {});
+  void set_momentum(double momentum) override;
 
  private:
   void update(const Slot& slot, const Tensor& grad) const override;
 
   SGDOptions options_;
+  bool has_momentum_ = options_.momentum != 0;
 };
 
 struct AdamOptions {
@@ -36,6 +38,7 @@ class Adam : public Optimizer {
  public:
   explicit Adam(const std::vector<Tensor>& parameters, AdamOptions options = {})
       : Adam("Adam", parameters, options, options.weight_decay.value_or(0), 0) {}
+  void set_momentum(double momentum) override;
 
  protected:
   Adam(std::string_view name, const std::vector<Tensor>& parameters, AdamOptions options, double l2,
