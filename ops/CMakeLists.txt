@@ -47,7 +47,7 @@ keyrail_add_layer(ops
     definitions/diagonals.cpp definitions/positions.cpp definitions/rearranging.cpp
     definitions/affine_grid.cpp definitions/box_pooling.cpp definitions/ctc.cpp
     definitions/margin_losses.cpp definitions/packed_sequences.cpp definitions/recurrent_steps.cpp
-    definitions/weights.cpp
+    definitions/grid_sampling.cpp definitions/weights.cpp
     definitions/items.cpp definitions/repeating.cpp definitions/scattering.cpp
     definitions/searching.cpp
     definitions/distributions.cpp definitions/elementwise.cpp definitions/order_statistics.cpp

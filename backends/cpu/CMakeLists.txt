@@ -35,6 +35,7 @@ keyrail_add_plugin(cpu
   operators/blend.cpp
   operators/convolution.cpp
   operators/flip.cpp
+  operators/grid_sampling.cpp
   operators/group_norm.cpp
   operators/layer_norm.cpp
   operators/losses.cpp
@@ -83,6 +84,7 @@ function(keyrail_cpu_add_isa isa)
     simd/float_steps.cpp
     simd/fold.cpp
     simd/fourier.cpp
+    simd/grid_sampling.cpp
     simd/losses.cpp
     simd/multiply.cpp
     simd/normalization.cpp

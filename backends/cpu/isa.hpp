@@ -50,9 +50,11 @@ struct Isa {
   void (*layer_norm)(const LayerNormJob& job);
   void (*layer_norm_gradient)(const LayerNormGradientJob& job);
   void (*group_norm)(const LayerNormJob& group);  ///< whose rows are its channels
+  void (*group_norm_gradient)(const LayerNormGradientJob& group);
   void (*column_moments)(const MomentsJob& job);
   void (*rescale_columns)(const RescaleJob& job);
   void (*max_pool)(const MaxPoolJob& job);
+  void (*sample_grid)(const GridJob& job);
   float (*ctc)(const CtcJob& job);  ///< gives the loss
   Hinges (*hinges)(const HingesJob& job);
   void (*blend)(const BlendJob& job);

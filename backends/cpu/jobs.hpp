@@ -97,6 +97,29 @@ struct MaxPoolJob {
   std::array<int64_t, 3> box_offsets{};  // -1 for a dimension that the images lack
 };
 
+struct GridAxis {
+  int64_t size;
+  std::int32_t stride;
+};
+
+/// The points [begin, end) of one image. Given room for a gradient, it finds that instead.
+struct GridJob {
+  enum Padding { kZeros, kBorder, kReflection };
+
+  int rank;
+  Padding padding;
+  bool align_corners;
+  int64_t channels, channel_stride;
+  std::array<GridAxis, 3> axes{};  // in the order of a point's coordinates
+  int64_t begin = 0;
+  int64_t end = 0;
+  const float* image = nullptr;
+  const float* grid = nullptr;
+  Matrix<float> samples = {};  // [channels, points]; backward: their gradient
+  float* image_gradient = nullptr;
+  float* grid_gradient = nullptr;
+};
+
 /// One batch element of CTC.
 struct CtcJob {
   int64_t states() const { return 2 * labels + 1; }

@@ -98,6 +98,7 @@ def ctc(x: Inputs) -> tuple[Any, ...]:
         x.real(steps, x.batch, 2 * x.channels, low=-6, high=-3),
         x.whole(x.batch, labels // 2, below=x.channels) + 1,
         *(torch.full([x.batch], length) for length in (steps, labels // 2)),
+        MEAN,
     )
 
 
@@ -107,9 +108,9 @@ def few_labels(x: Inputs) -> Tensor:
 
 case("huber_loss smooth_l1_loss", lambda x: (x.real(), x.real(), MEAN))
 case("soft_margin_loss", lambda x: (x.real(), x.arrange(x.constant().sign()), MEAN))
-case("multi_margin_loss", lambda x: (x.real(), x.whole(x.n)))
-case("multilabel_margin_loss", lambda x: (x.real(), few_labels(x)))
-case("nll_loss2d", lambda x: (x.image(), x.whole(x.batch, x.side, x.side, below=x.channels)))
+case("multi_margin_loss", lambda x: (x.real(), x.whole(x.n), MEAN))
+case("multilabel_margin_loss", lambda x: (x.real(), few_labels(x), MEAN))
+case("nll_loss2d", lambda x: (x.image(), x.whole(x.batch, x.side, x.side, below=x.channels), MEAN))
 case("ctc_loss.Tensor", ctc)
 case(
     "bilinear",

@@ -1,5 +1,4 @@
-// Upsampling and grid sampling: both read an image at coordinates between its samples.
-#include <array>
+// Reading an image between its samples: the taps for a coordinate, and upsampling.
 #include <cmath>
 
 #include "definitions/blend.hpp"
@@ -10,8 +9,6 @@ namespace keyrail {
 namespace {
 
 using program::Value;
-
-enum Padding : int64_t { kZeros, kBorder, kReflection };
 
 /// Three of these add up without overflow, and no offset makes up for one.
 constexpr int64_t kOutside = -(int64_t{1} << 61);
@@ -38,10 +35,20 @@ Point bring_inside(const Sampling& sampling, Point point) {
           where((point.at > 0) & (point.at < last), point.slope, 0)};
 }
 
+/// A float32 without the last `bits` of its significand, rounded to the nearest even.
+Value rounded(const Value& x, int64_t bits) {
+  if (bits == 0) return x;
+  check(bits > 0 && bits < 23 && x.type() == float32, "cannot drop {} bits of {}", bits, x.type());
+  const Value word = x.builder()->emit(KR_OP_BITCAST, int32, {x});
+  const Value carried = word + ((word >> bits) & 1) + ((1 << (bits - 1)) - 1);
+  return where(isnan(x), x, x.builder()->emit(KR_OP_BITCAST, float32, {carried & -(1 << bits)}));
+}
+
 /// Cubic interpolation pads each tap; the others move the point itself.
 Point locate(const Sampling& sampling, const Value& coordinate) {
-  const Value scaled = (coordinate + sampling.origin) * sampling.scale;
-  const Point point{sampling.align_corners ? scaled : scaled - 0.5,
+  const int64_t bits = sampling.dropped_bits;
+  const Value scaled = rounded(rounded(coordinate + sampling.origin, bits) * sampling.scale, bits);
+  const Point point{sampling.align_corners ? scaled : rounded(scaled - 0.5, bits),
                     zeros_like(coordinate) + sampling.scale};
   return sampling.taps == kCubic ? point : bring_inside(sampling, point);
 }
@@ -52,29 +59,23 @@ Value steps_of(const Sampling& sampling, const Value& tap) {
 }
 
 /// A derivative of the polynomial with these coefficients, the constant first. NaN stays NaN.
-Value polynomial(Span<double> coefficients, int64_t order, const Value& x) {
+Value polynomial(Span<double> coefficients, int64_t order, const Value& x,
+                 int64_t dropped_bits = 0) {
   Value total = x * 0;
   for (int64_t power = std::ssize(coefficients) - 1; power >= order; --power) {
     double coefficient = coefficients[power];
     for (int64_t i = 0; i < order; ++i) coefficient *= static_cast<double>(power - i);
-    total = (power + 1 == std::ssize(coefficients) ? total : total * x) + coefficient;
+    if (power + 1 < std::ssize(coefficients)) total = rounded(total * x, dropped_bits);
+    total = rounded(total + coefficient, dropped_bits);
   }
   return total;
 }
 
-/// For coordinates of shape [batch, 1, places].
-Taps taps_at(const Sampling& s, const Tensor& coordinates, int64_t stride) {
-  const Tensor tap = arange(s.taps, coordinates.dtype(), coordinates.device()).unsqueeze(1);
-  return {_tap_offsets(coordinates, tap, s.size, s.taps, s.padding_mode, s.align_corners, s.origin,
-                       s.scale, stride),
-          _tap_weights(coordinates, tap, s.size, s.taps, s.padding_mode, s.align_corners, s.origin,
-                       s.scale, 0)};
-}
-
 /// Keys's cubic convolution, or its derivative of that `order`. Its `a` is the slope at 1.
-Value cubic_weight(double a, const Value& is_inner, const Value& distance, int64_t order) {
-  return where(is_inner, polynomial({1, 0, -a - 3, a + 2}, order, distance),
-               polynomial({-4 * a, 8 * a, -5 * a, a}, order, distance));
+Value cubic_weight(double a, const Value& is_inner, const Value& distance, int64_t order,
+                   int64_t dropped_bits = 0) {
+  return where(is_inner, polynomial({1, 0, -a - 3, a + 2}, order, distance, dropped_bits),
+               polynomial({-4 * a, 8 * a, -5 * a, a}, order, distance, dropped_bits));
 }
 
 /// A filter that is widened by as much as the image shrinks, so that it averages what it drops.
@@ -141,14 +142,14 @@ Tensor upsample_nearest(const Tensor& x, IntList sizes, Span<Taps> axes) {
       .view(join(x.sizes().first(2), sizes));
 }
 
+}  // namespace
+
 void check_images(const Tensor& input, int64_t rank) {
   check(input.dim() == rank + 2 && element_count(input.sizes().last(rank)) > 0,
         "the input must have a batch, channels and {} dimension(s) that are not empty, not the "
         "shape {}",
         rank, input.sizes());
 }
-
-}  // namespace
 
 Value Sampling::offset(const Value& coordinate, const Value& tap, int64_t stride) const {
   const Point point = locate(*this, coordinate);
@@ -162,10 +163,12 @@ Value Sampling::weight(const Value& coordinate, const Value& tap, int64_t order)
   check(order >= 0 && taps <= kCubic, "there is no derivative {} of {} taps", order, taps);
   const Point point = locate(*this, coordinate);
   const Value steps = steps_of(*this, tap);
-  const Value distance = abs(point.at - floor(point.at) - steps);
+  const Value distance =
+      abs(rounded(rounded(point.at - floor(point.at), dropped_bits) - steps, dropped_bits));
   Value result =
       polynomial(taps == kNearest ? Span<double>{1.0} : Span<double>{1.0, -1.0}, order, distance);
-  if (taps == kCubic) result = cubic_weight(-0.75, (steps == 0) | (steps == 1), distance, order);
+  if (taps == kCubic)
+    result = cubic_weight(-0.75, (steps == 0) | (steps == 1), distance, order, dropped_bits);
   for (int64_t i = 0; i < std::min(order, taps); ++i)
     result = result * where(steps > 0, -point.slope, point.slope);
   return result;
@@ -233,45 +236,6 @@ Tensor upsample_by(int64_t rank, Interpolation interpolation, const Tensor& self
     scales[d] = scale_factors[d];
   }
   return upsample(interpolation, self, sizes, align_corners, scales);
-}
-
-Tensor sample_grid(int64_t rank, const Tensor& input, const Tensor& grid,
-                   int64_t interpolation_mode, int64_t padding_mode, bool align_corners) {
-  constexpr std::array kModes{kLinear, kNearest, kCubic};
-  check(interpolation_mode >= 0 && interpolation_mode < std::ssize(kModes),
-        "the interpolation mode is {}, not 0 (linear), 1 (nearest) or 2 (cubic)",
-        interpolation_mode);
-  check(padding_mode >= kZeros && padding_mode <= kReflection,
-        "the padding mode is {}, not 0 (zeros), 1 (border) or 2 (reflection)", padding_mode);
-  check_images(input, rank);
-  check_floating(input);
-  check_same_dtype(input, grid);
-  check(grid.dim() == rank + 2 && grid.size(0) == input.size(0) && grid.size(-1) == rank,
-        "a grid of shape {} does not fit an input of shape {}", grid.sizes(), input.sizes());
-
-  // A point's coordinates begin with the last dimension's. Each multiplies the taps so far.
-  const Tensor points = widen(grid).flatten(1, -2).unsqueeze(1);
-  Taps all;
-  int64_t stride = 1;
-  int64_t dim = input.dim();
-  for (const Tensor& coordinates : points.unbind(-1)) {
-    const int64_t size = input.size(--dim);
-    const Sampling sampling{size,
-                            kModes[interpolation_mode],
-                            padding_mode,
-                            align_corners,
-                            1,
-                            static_cast<double>(align_corners ? size - 1 : size) / 2};
-    const Taps taps = taps_at(sampling, coordinates.contiguous(), stride);
-    all = !all.positions.defined()
-              ? taps
-              : Taps{(taps.positions.unsqueeze(2) + all.positions.unsqueeze(1)).flatten(1, 2),
-                     (taps.weights.unsqueeze(2) * all.weights.unsqueeze(1)).flatten(1, 2)};
-    stride *= size;
-  }
-  return _blend(widen(input).flatten(2), 2, all.positions, {}, all.weights, all.output_size())
-      .view(join(input.sizes().first(2), grid.sizes().drop_first(1).drop_last(1)))
-      .to(input.dtype());
 }
 
 }  // namespace keyrail

@@ -73,6 +73,10 @@ enum Interpolation : int64_t {
   kAntialiasedCubic,
 };
 
+enum Padding : int64_t { kZeros, kBorder, kReflection };
+
+void check_images(const Tensor& input, int64_t rank);
+
 /// How the coordinates along a dimension of `size` samples lead to taps.
 struct Sampling {
   program::Value offset(const program::Value& coordinate, const program::Value& tap,
@@ -88,11 +92,14 @@ struct Sampling {
   bool align_corners;
   double origin;  ///< times `scale`, the distance from the first sample or its edge to coordinate 0
   double scale;
+  int64_t dropped_bits = 0;  ///< of float32, after each step: this imitates 16-bit arithmetic
 };
 Tensor upsample(Interpolation interpolation, const Tensor& self, IntList output_size,
                 bool align_corners, Span<std::optional<double>> scales);
 Tensor upsample_by(int64_t rank, Interpolation interpolation, const Tensor& self,
                    IntList output_size, bool align_corners, Span<double> scale_factors);
+
+// grid_sampling.cpp
 Tensor sample_grid(int64_t rank, const Tensor& input, const Tensor& grid,
                    int64_t interpolation_mode, int64_t padding_mode, bool align_corners);
 

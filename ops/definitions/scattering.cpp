@@ -116,9 +116,13 @@ Tensor compose_as_strided_scatter(const Tensor& self, const Tensor& src, IntList
   const int64_t first = std::min(offset, part.offset);
   const int64_t end = std::max(offset + extent_of(whole.sizes(), whole.strides()),
                                part.offset + extent_of(size, stride));
-  const Tensor memory = whole.as_strided({end - first}, {1}, first).clone();
-  memory.as_strided(size, stride, part.offset - first).copy_(src);
-  return memory.as_strided(whole.sizes(), whole.strides(), offset - first);
+  const auto scatter_to = [&](const Tensor& memory) {
+    return _strided_scatter(memory, src, stride, part.offset - first);
+  };
+  if (whole.is_contiguous() && end - first == whole.numel())
+    return scatter_to(whole.flatten()).view(whole.sizes());
+  return scatter_to(whole.as_strided({end - first}, {1}, first))
+      .as_strided(whole.sizes(), whole.strides(), offset - first);
 }
 
 }  // namespace keyrail

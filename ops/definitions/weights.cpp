@@ -3,15 +3,17 @@
 namespace keyrail {
 namespace {
 
-/// The norm of each slice along `dim`, in a shape that broadcasts to `x`.
-Tensor slice_norms(const Tensor& x, Scalar order, int64_t dim) {
-  dim = x.existing_dim(dim);
-  if (x.dim() == 1) return linalg_vector_norm(widen(x).unsqueeze(1), order, 1);
+Dims dims_but(const Tensor& x, std::optional<int64_t> dim) {
   Dims others;
   for (int64_t d = 0; d < x.dim(); ++d) {
-    if (d != dim) others.push_back(d);
+    if (!dim || d != x.existing_dim(*dim)) others.push_back(d);
   }
-  return linalg_vector_norm(widen(x), order, others, true);
+  return others;
+}
+
+/// What brings the norm of each slice along `dim` down to `limit`. It broadcasts to `x`.
+Tensor shrinkage(const Tensor& x, Scalar order, int64_t dim, Scalar limit) {
+  return _shrinkage(linalg_vector_norm(widen(x), order, dims_but(x, dim), true), limit);
 }
 
 }  // namespace
@@ -37,13 +39,19 @@ Tensor compose_bilinear(const Tensor& input1, const Tensor& input2, const Tensor
 }
 
 Tensor compose_weight_norm(const Tensor& v, const Tensor& g, int64_t dim) {
+  check_floating(v);
   // Here -1 stands for the whole tensor, and not for its last dimension.
-  const Tensor norms = dim == -1 ? linalg_vector_norm(widen(v)) : slice_norms(v, 2, dim);
-  check(g.numel() == norms.numel() || g.numel() == 1,
+  const std::optional<int64_t> kept = dim == -1 ? std::nullopt : std::optional(v.existing_dim(dim));
+  const Tensor slices = widen(v).unsqueeze(-1);  // so that even a vector has a dimension to reduce
+  Dims sizes(slices.dim(), 1);
+  if (kept && g.numel() > 1) sizes[*kept] = v.size(*kept);
+  check(g.numel() == element_count(sizes),
         "magnitudes of shape {} do not fit dimension {} of the shape {}", g.sizes(), dim,
         v.sizes());
-  const Tensor magnitudes = g.reshape(g.numel() == 1 ? IntList() : norms.sizes());
-  return (v * (widen(magnitudes) / norms)).to(v.dtype());
+  const Tensor magnitudes = g.reshape(sizes).to(slices.dtype());
+  return std::get<0>(_with_norms(slices, magnitudes, dims_but(slices, kept)))
+      .squeeze(-1)
+      .to(v.dtype());
 }
 
 Tensor compose_renorm(const Tensor& self, Scalar p, int64_t dim, Scalar maxnorm) {
@@ -51,7 +59,7 @@ Tensor compose_renorm(const Tensor& self, Scalar p, int64_t dim, Scalar maxnorm)
   check(p.to<double>() > 0, "the order of the norm must be positive, not {}", p.to<double>());
   check(maxnorm.to<double>() >= 0, "'maxnorm' must not be negative, but is {}",
         maxnorm.to<double>());
-  return (self * _shrinkage(slice_norms(self, p, dim), maxnorm)).to(self.dtype());
+  return (self * shrinkage(self, p, dim, maxnorm)).to(self.dtype());
 }
 
 void compose_embedding_renorm(const Tensor& self, const Tensor& indices, double max_norm,
@@ -61,9 +69,7 @@ void compose_embedding_renorm(const Tensor& self, const Tensor& indices, double 
                    "the indices must be int32 or int64, not {}", indices.dtype());
   check_floating(self);
   const Tensor rows = indices.flatten().to(int64);
-  const auto factors = [&](const Tensor& x) {
-    return _shrinkage(slice_norms(x, norm_type, 0), max_norm);
-  };
+  const auto factors = [&](const Tensor& x) { return shrinkage(x, norm_type, 0, max_norm); };
   // Through a mask, a row that is named twice counts once in the gradient and in the work.
   const bool is_differentiated = may_be_differentiated(self);
   if (is_differentiated || rows.numel() >= self.size(0)) {

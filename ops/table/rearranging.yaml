@@ -16,6 +16,19 @@
     src: grad.diagonal(offset, dim1, dim2)
   samples: [{self: [3, 2, 4], src: [2, 3], offset: 1, dim1: 0, dim2: 2}]
 
+# `offset` counts from the start of the vector `self`.
+- op: _strided_scatter(Tensor self, Tensor src, int[] stride, int offset) -> Tensor
+  composite: |
+    const Tensor result = _contiguous_copy(self);
+    result.as_strided(src.sizes(), stride, offset).copy_(src);
+    return result;
+  terms: [self, src]
+  derivative:
+    self: _strided_scatter(grad, grad.new_zeros({}).expand(src.sizes()), stride, offset)
+    src: |
+      const Tensor memory = grad.contiguous();
+      return memory.as_strided(src.sizes(), stride, memory.storage_offset() + offset);
+
 - op: as_strided_scatter(Tensor self, Tensor src, int[] size, int[] stride, int? storage_offset=None) -> Tensor
   composite: compose_as_strided_scatter
   variants: [out]
@@ -67,7 +80,7 @@
   samples: *puts
 
 - op: index_fill.int_Scalar(Tensor self, int dim, Tensor index, Scalar value) -> Tensor
-  composite: self.masked_fill(mask_of_slices(self, dim, index), value)
+  composite: self.clone().index_fill_(dim, index, value)
   variants: [out]
   samples: &filled_with_number
     - {self: [3, 4], dim: 1, index: {shape: [3], values: [-1, 1, 1]}, value: 7}

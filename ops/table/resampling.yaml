@@ -24,18 +24,18 @@
     other: _blend(self, dim, sources, targets, grad, other.size(dim))
 
 # Where one tap around a coordinate lies, times `stride`. Outside it is far below 0, so sums stay so.
-- op: _tap_offsets(Tensor self, Tensor tap, int size, int taps, int padding_mode, bool align_corners, float origin, float scale, int stride) -> Tensor
-  map: Sampling{size, taps, padding_mode, align_corners, origin, scale}.offset(self, tap, stride)
+- op: _tap_offsets(Tensor self, Tensor tap, int size, int taps, int padding_mode, bool align_corners, float origin, float scale, int dropped_bits, int stride) -> Tensor
+  map: Sampling{size, taps, padding_mode, align_corners, origin, scale, dropped_bits}.offset(self, tap, stride)
   result: int64
   accepts: floating
   derivative: none
   samples: []
 
-- op: _tap_weights(Tensor self, Tensor tap, int size, int taps, int padding_mode, bool align_corners, float origin, float scale, int order) -> Tensor
-  map: Sampling{size, taps, padding_mode, align_corners, origin, scale}.weight(self, tap, order)
+- op: _tap_weights(Tensor self, Tensor tap, int size, int taps, int padding_mode, bool align_corners, float origin, float scale, int dropped_bits, int order) -> Tensor
+  map: Sampling{size, taps, padding_mode, align_corners, origin, scale, dropped_bits}.weight(self, tap, order)
   accepts: floating
   derivative:
-    self: grad * _tap_weights(self, tap, size, taps, padding_mode, align_corners, origin, scale, order + 1)
+    self: grad * _tap_weights(self, tap, size, taps, padding_mode, align_corners, origin, scale, dropped_bits, order + 1)
   samples: []
 
 - op: upsample_nearest1d(Tensor self, int[1] output_size, float? scales=None) -> Tensor
@@ -95,12 +95,30 @@
   composite: upsample_by(2, kCubic, input, output_size, align_corners, scale_factors)
   samples: [{input: [2, 2, 3, 4], output_size: null, align_corners: false, scale_factors: [2.0, 0.75]}]
 
+# Linear grid sampling, which a backend can do without tables.
+- op: _grid_sample_forward(Tensor input, Tensor grid, int padding_mode, bool align_corners) -> Tensor
+  shape: shape_of_grid_sample
+  composite: compose_grid_sample
+  derivative:
+    input: _grid_sample_backward_input(input, grid, padding_mode, align_corners, grad)
+    grid: _grid_sample_backward_grid(input, grid, padding_mode, align_corners, grad)
+
+- op: _grid_sample_backward_input(Tensor input, Tensor grid, int padding_mode, bool align_corners, Tensor grad_output) -> Tensor
+  shape: shape_of_grid_sample_backward_input
+  composite: compose_grid_sample_backward_input
+
+- op: _grid_sample_backward_grid(Tensor input, Tensor grid, int padding_mode, bool align_corners, Tensor grad_output) -> Tensor
+  shape: shape_of_grid_sample_backward_grid
+  composite: compose_grid_sample_backward_grid
+
 - op: grid_sampler_2d(Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners) -> Tensor
   composite: sample_grid(2, input, grid, interpolation_mode, padding_mode, align_corners)
   autocast: wide
   domain: {grid: [-1.4, 1.4]}
   samples:
     - {input: [2, 9, 3, 4], grid: [2, 3, 2, 2], interpolation_mode: 0, padding_mode: 0, align_corners: false}
+    - {input: [2, 3, 3, 4], grid: [2, 3, 6, 2], interpolation_mode: 0, padding_mode: 0, align_corners: false}
+    - {input: [1, 2, 4, 3], grid: [1, 2, 3, 2], interpolation_mode: 0, padding_mode: 1, align_corners: true}
     - {input: [1, 2, 3, 5], grid: [1, 2, 3, 2], interpolation_mode: 1, padding_mode: 1, align_corners: true}
     - {input: [2, 2, 4, 4], grid: [2, 2, 2, 2], interpolation_mode: 2, padding_mode: 2, align_corners: false}
   bench: {input: [8, 32, 64, 64], grid: [8, 64, 64, 2], interpolation_mode: 0, padding_mode: 0, align_corners: false}

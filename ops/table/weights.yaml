@@ -6,6 +6,19 @@
     - {input1: [2, 3, 2], input2: [2, 3, 4], weight: [3, 2, 4], bias: [3]}
     - {input1: [3], input2: [2], weight: [2, 3, 2]}
 
+# `self` with the norms `magnitudes` over the dimensions `dim`, and the norms that it had.
+- op: _with_norms(Tensor self, Tensor magnitudes, int[] dim) -> (Tensor output, Tensor norms)
+  composite: |
+    const Tensor norms = linalg_vector_norm(self, 2, dim, true);
+    return Pair(self * (magnitudes / norms), norms);
+  derivative:
+    self, magnitudes: |
+      const Tensor lengths = backward.is_recorded() ? linalg_vector_norm(self, 2, dim, true) : norms;
+      const Tensor zero = grad.new_zeros({});
+      const Tensor along = std::get<1>(_norm_sums(grad, self, zero, dim, true)) / lengths;
+      const Tensor gain = magnitudes / lengths;
+      return std::tuple(_norm_slope(grad, gain, self, zero, -gain * along / lengths, zero), along);
+
 - op: _weight_norm(Tensor v, Tensor g, int dim=0) -> Tensor
   composite: compose_weight_norm
   samples: [{v: [3, 2, 2], g: [3, 1, 1]}, {v: [4, 3], g: [1, 3], dim: 1}, {v: [2, 3], g: [], dim: -1}]

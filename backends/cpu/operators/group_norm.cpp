@@ -52,12 +52,68 @@ class GroupNorm final : public DenseKernel {
   std::array<Staged, 3> outputs_;
 };
 
+/// (grad_output, input, weight?, mean, rstd, eps) -> (grad_input, grad_weight, grad_bias)
+class GroupNormBackward final : public DenseKernel {
+ public:
+  explicit GroupNormBackward(const sdk::Call& call)
+      : batch_(call.tensor(0).sizes[0]),
+        groups_(call.tensor(0).sizes[1]),
+        group_{call.tensor(0).sizes[2], sdk::product(call.tensor(0).sizes.subspan(3))},
+        threads_(useful_threads(call.tensor(0).numel() * 2 * kWorkPerElement)),
+        inputs_{input(call, 0), input(call, 1), input(call, 2), input(call, 3), input(call, 4)},
+        outputs_{output(call, 0), output(call, 1), output(call, 2)},
+        weight_sums_(reserve_floats(batch_ * groups_ * group_.count)),
+        bias_sums_(reserve_floats(batch_ * groups_ * group_.count)),
+        add_samples_(isa().folds(KR_COMBINE_SUM, KR_FLOAT32).each_column) {}
+
+  void launch(sdk::Launch launch) override {
+    for (const Staged& each : inputs_) each.read(launch);
+    const float* weight = inputs_[2].data(launch);
+    parallel_for(batch_ * groups_, threads_, [&](Share share) {
+      for (int64_t row = share.begin; row < share.end; ++row) {
+        const int64_t first = row * group_.count * group_.length;
+        isa().group_norm_gradient(
+            {.rows = group_,
+             .gradient = inputs_[0].data(launch) + first,
+             .input = inputs_[1].data(launch) + first,
+             .weight = weight != nullptr ? weight + row % groups_ * group_.count : nullptr,
+             .mean = inputs_[3].data(launch) + row,
+             .rstd = inputs_[4].data(launch) + row,
+             .input_gradient = outputs_[0].data(launch) + first,
+             .weight_gradient = weight_sums_.in<float>(launch) + row * group_.count,
+             .bias_gradient = bias_sums_.in<float>(launch) + row * group_.count});
+      }
+    });
+    const int64_t channels = groups_ * group_.count;
+    add_samples_(outputs_[1].data(launch), weight_sums_.in(launch), batch_, channels, true);
+    add_samples_(outputs_[2].data(launch), bias_sums_.in(launch), batch_, channels, true);
+    for (const Staged& each : outputs_) each.write_back(launch);
+  }
+
+ private:
+  int64_t batch_, groups_;
+  Rows group_;
+  int threads_;
+  std::array<Staged, 5> inputs_;
+  std::array<Staged, 3> outputs_;
+  Region weight_sums_, bias_sums_;
+  Fold add_samples_;
+};
+
+/// With channels last, the decomposition is faster than transposing would be.
+bool suits(const sdk::Tensor& input) {
+  const Order order = row_major(input.rank());
+  return input.numel() > 0 && (is_dense(input, order) || memory_order(input) == order);
+}
+
 }  // namespace
 
 sdk::KernelPtr prepare_group_norm(const sdk::Call& call) {
-  const sdk::Tensor input = call.tensor(0);
-  // In any other layout the decomposition is faster than transposing would be.
-  return is_dense(input, row_major(input.rank())) ? std::make_unique<GroupNorm>(call) : nullptr;
+  return suits(call.tensor(0)) ? std::make_unique<GroupNorm>(call) : nullptr;
+}
+
+sdk::KernelPtr prepare_group_norm_backward(const sdk::Call& call) {
+  return suits(call.tensor(1)) ? std::make_unique<GroupNormBackward>(call) : nullptr;
 }
 
 }  // namespace keyrail::cpu

@@ -77,7 +77,15 @@ void scatter_line(Line line, const void* source, const int64_t* index, void* out
   };
   if (std::is_floating_point_v<T> && line.is_row()) {
     to += line.offset(*index);
-    std::transform(to, to + line.length, from, to, join);
+    std::transform(to, to + line.length, from, to, [&](T old, T value) {
+      // In a row, a conditional becomes a vector's selection.
+      if constexpr (std::is_floating_point_v<T> &&
+                    (kCombiner == KR_COMBINE_MIN || kCombiner == KR_COMBINE_MAX))
+        return (kCombiner == KR_COMBINE_MIN ? value < old : value > old) || std::isnan(value)
+                   ? value
+                   : old;
+      return join(old, value);
+    });
     return;
   }
   if (std::is_floating_point_v<T> && line.index_stride == 0) {

@@ -134,6 +134,8 @@ void copy_matrix(Matrix<T> to, Matrix<const T> from, int64_t rows, int64_t colum
     if constexpr (kHasQuads) fill_rows(load_spaced<T, 4>);
   } else if (to.column_stride == 2 && from.column_stride == 1 && sizeof(T) == 4) {
     for (int64_t i = 0; i < rows; ++i) store_spaced(to.row(i), from.row(i), columns);
+  } else if (to.column_stride == 1 && to.row_stride == 2 && columns == 2 && from.row_stride == 1) {
+    interleave(to.data, from.data, from.data + from.column_stride, rows);
   } else if (to.column_stride == 1 && from.row_stride == 1 &&
              rows * columns >= 4 * (rows + columns)) {
     copy_transposed(to, from, rows, columns);

@@ -197,6 +197,41 @@ HWY_INLINE Vector<double> load_widened(Whole<double> /*lanes*/, const float* fro
   }
 }
 
+[[gnu::flatten]] void group_norm_gradient(const LayerNormGradientJob& group) {
+  const int64_t pixels = group.rows.length;
+  const Floats mean = splat(*group.mean);
+  const float rstd = *group.rstd;
+  const auto gain_of = [&](int64_t c) {
+    return rstd * (group.weight != nullptr ? group.weight[c] : 1);
+  };
+  double level = 0;
+  double slope = 0;
+  for (int64_t c = 0; c < group.rows.count; ++c) {
+    const float* x = group.input + c * pixels;
+    const float* g = group.gradient + c * pixels;
+    group.bias_gradient[c] =
+        sum_row(pixels, [&](int64_t i, auto lanes) { return lanes.load(g + i); });
+    group.weight_gradient[c] =
+        rstd * sum_row(pixels, [&](int64_t i, auto lanes) {
+          return hn::Mul(lanes.load(g + i), hn::Sub(lanes.load(x + i), mean));
+        });
+    level -= gain_of(c) * group.bias_gradient[c];
+    slope -= gain_of(c) * group.weight_gradient[c] * rstd;
+  }
+  const auto count = static_cast<double>(group.rows.count * pixels);
+  const Floats shift = splat(static_cast<float>(level / count));
+  const Floats scale = splat(static_cast<float>(slope / count));
+  for (int64_t c = 0; c < group.rows.count; ++c) {
+    const float* x = group.input + c * pixels;
+    const float* g = group.gradient + c * pixels;
+    const Floats gain = splat(gain_of(c));
+    fill_row(group.input_gradient + c * pixels, pixels, [&](int64_t i, auto lanes) {
+      return hn::MulAdd(lanes.load(g + i), gain,
+                        hn::MulAdd(hn::Sub(lanes.load(x + i), mean), scale, shift));
+    });
+  }
+}
+
 [[gnu::flatten]] void column_moments(const MomentsJob& job) {
   constexpr int64_t kGroup = 16;  // rows that are read column by column while they are in L1
   const int64_t length = job.rows.length;
