@@ -20,7 +20,7 @@ keyrail_add_layer(autograd
     executor.cpp grad_mode.cpp history.cpp leaf.cpp node.cpp operator_node.cpp
     pass_signature.cpp record.cpp schedule.cpp extensions/abi_values.cpp extensions/install.cpp
     formulas/distance.cpp formulas/layout.cpp formulas/normalization.cpp
-    formulas/reduction.cpp formulas/scattering.cpp
+    formulas/reduction.cpp formulas/scattering.cpp formulas/segments.cpp
     ${KEYRAIL_GENERATED_DERIVATIVES}
   ABOVE keyrail_layer_ops
   USES Boost::headers keyrail_backtrace)

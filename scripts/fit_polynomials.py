@@ -92,11 +92,6 @@ def temme_terms(count: int, length: int = 70) -> Iterator[Function]:
 def polynomials() -> Iterator[tuple[str, str, str]]:
     root = mp.findroot(mp.digamma, 1.5)
     yield (
-        "kExp2",
-        "(2^r - 1 - 3r/4 - r^2/4) / (r^3 - r)",
-        fit(lambda r: (2**r - 1 - r * (3 + r) / 4) / (r**3 - r), -1, 1, 1),
-    )
-    yield (
         "kSinc",
         "(sinc(r) - 1) / r^2, of r^2",
         fit(lambda v: (mp.sincpi(mp.sqrt(v)) - 1) / v, 0, 0.25, 2),

@@ -77,6 +77,12 @@ std::tuple<Tensor, Tensor> scatter_combine_gradients(const Tensor& grad, const T
                                                      const Tensor& src, std::string_view reduce,
                                                      const Tensor& result);
 
+// segments.cpp
+
+/// For any `reduce` but "sum". That of "prod" has one further derivative at zeros.
+Tensor segment_gradient(const Tensor& grad, const Tensor& data, const Tensor& bounds,
+                        std::string_view reduce, const Tensor& result, bool is_recorded);
+
 // normalization.cpp
 std::tuple<Tensor, Tensor, Tensor> layer_norm_second_gradients(
     TensorList grads, const Tensor& grad_output, const Tensor& input, const Tensor& weight,

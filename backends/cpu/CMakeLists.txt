@@ -45,8 +45,10 @@ keyrail_add_plugin(cpu
   operators/pairwise_distance.cpp
   operators/pooling.cpp
   operators/row_order.cpp
+  operators/runs.cpp
   operators/scans.cpp
   operators/search.cpp
+  operators/segments.cpp
   operators/selection.cpp
   operators/shuffle.cpp
   operators/softmax.cpp

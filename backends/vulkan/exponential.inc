@@ -89,6 +89,9 @@ precise float kr_pow(float x, float y) {
   bool is_limit = magnitude(x) == 0u || !is_finite(x) || !is_finite(y);
   float limit = x == -1.0 ? 1.0 : (abs(x) > 1.0) != has_sign(y) ? INFINITY : 0.0;
   float result = is_limit ? limit : finite_pow(x, y);
+  if (abs(x) == 2.0 && is_whole && abs(y) < 200.0) {
+    result = power_of_two(int(y) >> 1) * power_of_two(int(y) - (int(y) >> 1));  // exactly
+  }
   bool is_odd = is_whole && floor(y * 0.5) != y * 0.5;
   return is_odd ? with_sign_of(result, x) : result;
 }

@@ -83,6 +83,7 @@ case("unique_consecutive:counted", lambda x: (repeating(x), True, True))
 case("unique_dim", lambda x: (repeating(x), 0))
 case("masked_select", lambda x: (x.real(), x.mask()))
 case("segment_reduce", partial(segments, "sum"))
+case("segment_reduce:prod", partial(segments, "prod"))
 case("segment_reduce:max", partial(segments, "max"))
 case(
     "segment_reduce:vector",

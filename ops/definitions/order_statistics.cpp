@@ -53,7 +53,7 @@ Pair compose_mode(const Tensor& self, int64_t dim, bool keepdim) {
   const auto [sorted, order] = self.detach().transpose(dim, -1).sort();
   const int64_t count = sorted.size(-1);
   const Tensor ranks = arange(count, count <= INT32_MAX ? int32 : int64, self.device());
-  const Tensor starts = _running_extreme(where(run_starts(sorted), ranks, 0), -1, true);
+  const Tensor starts = _running_extreme(where(_run_starts(sorted), ranks, 0), -1, true);
   return pick(self, dim, order.gather(-1, (ranks - starts).argmax(-1, true)).transpose(dim, -1),
               keepdim);
 }

@@ -142,8 +142,6 @@ kr_combiner combiner_named(std::string_view reduce);
 Scalar identity_of(kr_combiner combiner, DType dtype);
 
 // unique.cpp
-/// True where an element differs from the one before it in the last dimension, or is the first.
-Tensor run_starts(const Tensor& lines);
 Triple unique_elements(const Tensor& self, bool sorts, bool with_inverse, bool with_counts);
 Triple unique_slices(const Tensor& self, int64_t dim, bool sorts);
 

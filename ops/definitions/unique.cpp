@@ -14,10 +14,12 @@ Tensor mark_starts(IntList sizes, Device device, auto compare) {
   return starts;
 }
 
-/// The run that each item belongs to, in the order from before any sorting.
-Tensor run_numbers(const Tensor& starts, const Tensor& order) {
-  const Tensor numbers = starts.cumsum(0).sub_(1);
-  return order.defined() ? empty_like(numbers).scatter_(0, order, numbers) : numbers;
+/// The run that each item belongs to.
+Tensor run_numbers(const Tensor& starts) { return starts.cumsum(0).sub_(1); }
+
+/// Undoes a sort, if there was one.
+Tensor unsorted(const Tensor& x, const Tensor& order) {
+  return order.defined() ? empty_like(x).scatter_(0, order, x) : x;
 }
 
 Tensor run_lengths(const Tensor& positions, int64_t total) {
@@ -27,22 +29,42 @@ Tensor run_lengths(const Tensor& positions, int64_t total) {
 
 }  // namespace
 
-Tensor run_starts(const Tensor& lines) {
+Tensor compose_run_starts(const Tensor& lines) {
   return mark_starts(lines.sizes(), lines.device(), [&](const Tensor& flags, int64_t count) {
     ne_out(flags, lines.narrow(-1, 1, count), lines.narrow(-1, 0, count));
   });
+}
+
+void shape_of_runs(Lowering& lowering, const Place& line, int64_t count, bool with_numbers,
+                   bool with_lengths) {
+  check(line.dim() == 1 && count <= line.numel() && (count > 0 || line.numel() == 0),
+        "the shape {} is no vector of {} runs", line.sizes(), count);
+  lowering.add_output(count, line.dtype());
+  lowering.add_output(with_numbers ? line.numel() : 1, int64);
+  lowering.add_output(with_lengths ? count : 1, int64);
+}
+
+Triple compose_runs(const Tensor& line, int64_t count, bool with_numbers, bool with_lengths) {
+  const Tensor starts = _run_starts(line);
+  const Tensor positions = starts.nonzero_static(count).flatten();
+  const auto nothing = [&] { return empty(1, int64, line.device()); };
+  return {line.gather(0, positions), with_numbers ? run_numbers(starts) : nothing(),
+          with_lengths ? run_lengths(positions, line.numel()) : nothing()};
 }
 
 Triple unique_elements(const Tensor& self, bool sorts, bool with_inverse, bool with_counts) {
   Tensor line = self.flatten();
   Tensor order;
   if (sorts) std::tie(line, order) = line.sort();
-  const Tensor starts = run_starts(line.detach());
+  const int64_t pairs = line.numel() - 1;
+  const int64_t count =
+      pairs < 0 ? 0
+                : 1 + _count_differences(line.narrow(0, 1, pairs), line.narrow(0, 0, pairs))
+                          .item<int64_t>();
+  const auto [values, numbers, lengths] = _runs(line, count, with_inverse, with_counts);
   const auto nothing = [&] { return empty(0, int64, self.device()); };
-  const Tensor inverse = with_inverse ? run_numbers(starts, order).view(self.sizes()) : nothing();
-  if (!with_counts) return {line.masked_select(starts), inverse, nothing()};
-  const Tensor positions = starts.nonzero().flatten();
-  return {line.gather(0, positions), inverse, run_lengths(positions, line.numel())};
+  return {values, with_inverse ? unsorted(numbers, order).view(self.sizes()) : nothing(),
+          with_counts ? lengths : nothing()};
 }
 
 Triple unique_slices(const Tensor& self, int64_t dim, bool sorts) {
@@ -59,7 +81,7 @@ Triple unique_slices(const Tensor& self, int64_t dim, bool sorts) {
       });
   const Tensor positions = starts.nonzero().flatten();
   return {self.index_select(dim, sorts ? order.gather(0, positions) : positions),
-          run_numbers(starts, order), run_lengths(positions, rows.size(0))};
+          unsorted(run_numbers(starts), order), run_lengths(positions, rows.size(0))};
 }
 
 Tensor compose_row_order(const Tensor& rows) {

@@ -29,11 +29,14 @@ Value invert_poisson(const Value& rate, const Value& share) {
   const auto continues = [&](const Values& v) {
     return (v[kLeft] >= v[kProbability]) & (v[kProbability] > negligible(rate));
   };
-  return iterate(by_precision(rate, 36, 50), {zeros_like(rate), exp(-rate), share}, continues,
-                 [&](const Values& v) {
-                   const Value count = v[kCount] + 1;
-                   return Values{count, v[kProbability] * rate / count, v[kLeft] - v[kProbability]};
-                 })[kCount];
+  // A step beyond the answer leaves less than nothing, and so counts no further.
+  const auto step = [&](const Values& v) {
+    const Value count = v[kCount] + 1;
+    const Value left = v[kLeft] - v[kProbability];
+    return Values{where(left >= 0, count, v[kCount]), v[kProbability] * rate / count, left};
+  };
+  return iterate(by_precision(rate, 12, 17), {zeros_like(rate), exp(-rate), share}, continues,
+                 several(3, step))[kCount];
 }
 
 }  // namespace
@@ -56,9 +59,11 @@ Value draw_gamma(const Stream& stream, const Value& shape, DType dtype) {
   };
   const Value drawn =
       first_accepted(constant_like(shape, kNotANumber), stream.index, 10, scale, attempt);
-  const Value wait = Draw(stream.seed, stream.counter, stream.index).exponential(type);
+  const auto lowered = [&] {
+    return drawn * exp(-Draw(stream.seed, stream.counter, stream.index).exponential(type) / shape);
+  };
   const double least = dtype == float16 ? 0x1p-14 : by_precision(shape, 0x1p-126, 0x1p-1022);
-  return maximum(where(shape < 1, drawn * exp(-wait / shape), drawn), least);
+  return maximum(where_needed(shape < 1, lowered, drawn), least);
 }
 
 // Small rates by inversion, the others by Hörmann's transformed rejection, which accepts 74% or
@@ -66,7 +71,10 @@ Value draw_gamma(const Stream& stream, const Value& shape, DType dtype) {
 Value draw_poisson(const Stream& stream, const Value& rate) {
   const DType type = rate.type();
   const Value is_small = rate < 10;
-  const Value share = Draw(stream.seed, stream.counter, stream.index).uniform(type);
+  const auto draw_share = [&] {
+    return Draw(stream.seed, stream.counter, stream.index).uniform(type);
+  };
+  const Value share = where_needed(is_small, draw_share, zeros_like(rate));
   const Value inverted = invert_poisson(where(is_small, rate, 0), share);
 
   const Value b = 2.53 * sqrt(rate) + 0.931;

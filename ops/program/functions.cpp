@@ -107,7 +107,7 @@ Value Draw::below(const Value& count) const {
   // The whole part of a fraction of two words times the count. The second can only add a carry.
   if (count.type() == int64) {
     const Value low = pair(0) * count;
-    const Value added = wide_multiply_high(pair(1), count);
+    const Value added = (pair(1) >> 32) * (count >> 32);  // leaves a bias below 2^-30
     const Value carry = ((low & added) | ((low | added) & ~(low + added))) >> 63;
     return where(count == 0, pair(0), wide_multiply_high(pair(0), count) + carry);
   }

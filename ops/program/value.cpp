@@ -116,10 +116,6 @@ Value integer_power(const Value& base, const Value& exponent) {
   return where(x[1] < 0, where(abs(x[0]) == 1, power, 0), power);
 }
 
-Value bits_of(const Value& x) {
-  return builder_of({x}).emit(KR_OP_BITCAST, x.type() == float64 ? int64 : int32, {x});
-}
-
 }  // namespace
 
 Value cast(const Value& x, DType type) { return convert(builder_of({x}), x, widened(type)); }
@@ -227,14 +223,20 @@ Value pow(const Value& base, const Value& exponent) {
   return apply_floating(KR_OP_POW, {base, exponent});
 }
 
+Value bitcast(const Value& x) {
+  const bool is_wide = size_of(x.type()) == 8;
+  const DType type = x.is_floating() ? (is_wide ? int64 : int32) : (is_wide ? float64 : float32);
+  return builder_of({x}).emit(KR_OP_BITCAST, type, {x});
+}
+
 Value copysign(const Value& x, const Value& sign) {
   Builder& builder = builder_of({x, sign});
   const Values v = unify(builder, {x, sign}, float32);
-  return where(bits_of(v[1]) < 0, -abs(v[0]), abs(v[0]));
+  return where(bitcast(v[1]) < 0, -abs(v[0]), abs(v[0]));
 }
 
 Value has_no_fraction_bits(const Value& x) {
-  return (bits_of(x) << (x.type() == float64 ? 12 : 9)) == 0;
+  return (bitcast(x) << (x.type() == float64 ? 12 : 9)) == 0;
 }
 
 void require(const Value& condition, const char* message, kr_code code,

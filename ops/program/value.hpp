@@ -104,6 +104,9 @@ Value erf(const Value& x);
 Value atan2(const Value& y, const Value& x);
 Value pow(const Value& base, const Value& exponent);
 
+/// A float's bits as an integer, or the reverse.
+Value bitcast(const Value& x);
+
 /// The magnitude of `x` with the sign bit of `sign`.
 Value copysign(const Value& x, const Value& sign);
 

@@ -93,6 +93,29 @@
     - {data: {shape: [7], contiguous: true}, reduce: max, offsets: {shape: [3], values: [0, 4, 7]}}
     - {data: [5, 2], reduce: prod, lengths: {shape: [2], values: [2, 3]}, initial: 0.5}
 
+# The last dimension of `bounds` is the one that is cut. It holds each start and then the last end.
+- op: _join_segments(Tensor data, Tensor bounds, str reduce) -> Tensor
+  shape: shape_of_joined_segments
+  composite: compose_join_segments
+  derivative:
+    data: segment_gradient(grad, data, bounds, reduce, result, backward.is_recorded())
+  samples: [{data: {shape: [2, 50], contiguous: true}, bounds: {shape: [2, 3], values: [0, 45, 50, 3, 9, 11]}, reduce: amin}]
+
+# The same for "sum", whose gradient needs no values, and its transpose.
+- op: _sum_segments(Tensor data, Tensor bounds) -> Tensor
+  composite: _join_segments(data, bounds, "sum")
+  terms: [data]
+  derivative:
+    data: _spread_segments(grad, bounds, data.sizes()[bounds.dim() - 1])
+
+- op: _spread_segments(Tensor totals, Tensor bounds, int size) -> Tensor
+  shape: shape_of_spread_segments
+  composite: compose_spread_segments
+  terms: [totals]
+  derivative:
+    totals: _sum_segments(grad, bounds)
+  samples: [{totals: [3, 2], bounds: {shape: [4], values: [1, 3, 3, 6]}, size: 8}]
+
 - op: _segment_lengths(Tensor starts, Tensor ends, int size) -> Tensor
   map: |
     require(starts <= ends, "segment {} has a negative length", KR_VALUE_ERROR, loop.index());

@@ -281,8 +281,9 @@
 # Starting from the nearer end makes both ends exact.
 - op: lerp.Tensor(Tensor self, Tensor end, Tensor weight) -> Tensor
   map: |
-    const Value is_early = modulus(weight) < 0.5;
-    return where(is_early, self, end) + where(is_early, weight, weight - 1) * (end - self);
+    const Value from_start = self + weight * (end - self);
+    const Value from_end = end + (weight - 1) * (end - self);
+    return where(modulus(weight) < 0.5, from_start, from_end);
   accepts: inexact
   with_scalar: {lerp.Scalar: weight}
   derivative:

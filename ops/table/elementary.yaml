@@ -12,7 +12,7 @@
     self: grad * (180 / std::numbers::pi)
 
 - op: exp2(Tensor self) -> Tensor
-  map: exp2(self)
+  map: pow(2, self)
   promote: floating
   derivative:
     self: grad * result * kLn2

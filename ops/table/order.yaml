@@ -86,6 +86,24 @@
     - {self: [3, 14], return_inverse: true, return_counts: true}
     - {self: {shape: [2, 30], below: 2}, dim: -1}
 
+# True where an element is the first in the last dimension, or differs from the one before it.
+- op: _run_starts(Tensor lines) -> Tensor
+  composite: compose_run_starts
+  derivative: none
+
+- op: _count_differences(Tensor self, Tensor other) -> Tensor
+  reduce: "loop.sum(cast(self != other, loop.count() <= INT32_MAX ? int32 : int64))"
+  result: int64
+  derivative: none
+
+# Of a vector's `count` runs of equal elements: their first elements, the run of each element, and
+# their lengths. A result that is not asked for is one unset element, as no kernel takes an empty one.
+- op: _runs(Tensor line, int count, bool with_numbers, bool with_lengths) -> (Tensor values, Tensor numbers, Tensor lengths)
+  shape: shape_of_runs
+  composite: compose_runs
+  derivative:
+    line: grad.new_zeros(line.sizes()).masked_scatter(_run_starts(line), grad)
+
 # The positions of a matrix's rows in a dictionary's order. Equal rows keep theirs.
 - op: _row_order(Tensor rows) -> Tensor
   shape: |

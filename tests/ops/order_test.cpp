@@ -84,6 +84,14 @@ TEST_P(Order, EmptySegmentsGiveTheIdentity) {
   EXPECT_TENSOR(segment_reduce(data, "prod", {}, {}, of({1, 1, 3}).to(int32)), {1, 6});
 }
 
+TEST_P(Order, SegmentProductsHaveTwoDerivativesAtZeros) {
+  const Tensor x = of({0, 0, 3, 0, 5}).requires_grad_();
+  const Tensor total = segment_reduce(x, "prod", of({3, 2}).to(int64)).sum();
+  EXPECT_TENSOR(autograd::grad({total}, {x}, {.retain_graph = true})[0], {0, 0, 0, 5, 0});
+  const Tensor slope = autograd::grad({total}, {x}, {.create_graph = true})[0];
+  EXPECT_TENSOR(autograd::grad({slope.sum()}, {x})[0], {3, 3, 0, 1, 1});
+}
+
 TEST(Segments, MustLieInOrderWithinTheData) {
   const Tensor data = ones({2, 3});
   const auto by_lengths = [&](const Literal& lengths, bool unsafe) {

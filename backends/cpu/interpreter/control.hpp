@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cstring>
 #include <keyrail/sdk/error.hpp>
+#include <numeric>
+#include <span>
 #include <string>
 
 #include "interpreter/step.hpp"
@@ -17,14 +19,24 @@ inline bool is_settled(const Step& update, const Frame& frame) {
                      frame.count * update.immediate.integer) == 0;
 }
 
-/// After a round that changes no variable, no later one would.
+inline bool has_any(Place flags, const Frame& frame) {
+  const auto* first = frame.at<const std::int32_t>(flags);
+  return std::reduce(first, first + (flags.mask == 0 ? 1 : frame.count), 0, std::bit_or()) != 0;
+}
+
+/// After a round that changes no variable, no later one would. A guard tells so beforehand.
 inline void repeat(const Step& step, const Frame& frame) {
-  const auto& [steps, updates] = *static_cast<const LoopBody*>(step.detail);
+  const LoopBody& body = *static_cast<const LoopBody*>(step.detail);
+  const auto run = [&](std::span<const Step> steps) {
+    for (const Step& each : steps) each.run(each, frame);
+  };
+  const auto stays = [&](const Step& update) { return is_settled(update, frame); };
   for (int64_t round = 0; round < step.immediate.integer; ++round) {
-    for (const Step& inner : steps) inner.run(inner, frame);
-    if (std::ranges::all_of(updates, [&](const Step& each) { return is_settled(each, frame); }))
-      return;
-    for (const Step& update : updates) update.run(update, frame);
+    run(std::span(body.steps).first(body.steps_to_guard));
+    if (body.guard && !has_any(*body.guard, frame)) return;
+    run(std::span(body.steps).subspan(body.steps_to_guard));
+    if (!body.guard && std::ranges::all_of(body.updates, stays)) return;
+    run(body.updates);
   }
 }
 

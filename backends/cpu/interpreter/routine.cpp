@@ -9,6 +9,7 @@ namespace {
 
 constexpr int64_t kLargestTile = 1024;
 constexpr int64_t kSmallestTile = 16;
+constexpr int64_t kSmallestFullTile = 256;  // below this, starting steps costs more than leaving L1
 constexpr int64_t kRegisterBudget = 16 * 1024;  // half of L1; operands stream through the rest
 constexpr int64_t kLongRow = 256;               // repays the cost of starting each step
 constexpr int64_t kTransposedRows = 16;         // a cache line of floats
@@ -59,7 +60,7 @@ Routine::Routine(const Program& program, const Space& space)
   for (int64_t elements = kLargestTile;; elements /= 2) {
     shape_tiles(tiling_, elements);
     const int64_t tile_bytes = Translator(program, space, *this).translate();
-    if (tile_bytes <= kRegisterBudget || elements == kSmallestTile) break;
+    if (tile_bytes <= kRegisterBudget || elements == kSmallestFullTile) break;
   }
   const bool has_gaps = std::ranges::count(tiling_.across.strides, 2) > 0;  // moving takes longer
   if (steps_.size() >= kStepsThatHideMemory - (has_gaps ? 1 : 0)) find_streams(space);

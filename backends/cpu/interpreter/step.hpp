@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 #include <keyrail/sdk/dtype.hpp>
+#include <optional>
 #include <type_traits>
 #include <vector>
 
@@ -86,7 +87,9 @@ struct Link {
 
 struct LoopBody {
   std::vector<Step> steps;
-  std::vector<Step> updates;  // its NEXT instructions
+  std::vector<Step> updates;   // its NEXT instructions
+  std::optional<Place> guard;  // flags, without which no variable changes
+  std::size_t steps_to_guard = 0;
 };
 
 }  // namespace keyrail::cpu

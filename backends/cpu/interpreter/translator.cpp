@@ -43,6 +43,10 @@ Translator::Translator(const Program& program, const Space& space, Routine& rout
   }
   for (const kr_instruction& sink : sinks) append(sink, false);
   absorb_comparisons();
+  for (int index = 0; index < size(); ++index) {
+    const int guard = code_[index].opcode == KR_OP_REPEAT ? guard_of(index) : -1;
+    if (guard >= 0) values_[guard].absorbed = false;
+  }
 }
 
 int64_t Translator::translate() {
@@ -82,6 +86,21 @@ void Translator::absorb_comparisons() {
                               !values_[index].uniform && !is_variable(each.a) &&
                               !is_variable(each.b);
   }
+}
+
+// The one condition, if any, under which each of a loop's variables takes another value.
+int Translator::guard_of(int loop) const {
+  int guard = -1;
+  for (int index = loop; code_[index].opcode != KR_OP_END; ++index) {
+    if (code_[index].opcode != KR_OP_NEXT) continue;
+    const kr_instruction& next = code_[code_[index].b];
+    if (next.opcode != KR_OP_SELECT || next.c != code_[index].a || (guard >= 0 && next.a != guard))
+      return -1;
+    // The selection must be in the loop, or nothing would keep its condition in a register.
+    if (code_[index].b < loop) return -1;
+    guard = next.a;
+  }
+  return guard;
 }
 
 bool Translator::is_uniform(const kr_instruction& instruction) const {
@@ -321,6 +340,12 @@ void Translator::emit(int index) {
   if (instruction.opcode == KR_OP_REPEAT) {
     steps_ = &routine_.loop_bodies_.back().steps;
     repeats_ = instruction.immediate.integer;
+    guard_ = guard_of(index);
+  }
+  if (guard_ >= 0 && guard_ <= index) {
+    chainer_.finish(*steps_);
+    routine_.loop_bodies_.back().guard = values_[std::exchange(guard_, -1)].place;
+    routine_.loop_bodies_.back().steps_to_guard = steps_->size();
   }
 }
 

@@ -27,6 +27,7 @@ class Translator {
 
   int size() const { return static_cast<int>(code_.size()); }
   std::array<int, 4> arguments_of(const kr_instruction& each) const;
+  int guard_of(int loop) const;
   bool is_uniform(const kr_instruction& instruction) const;
   bool is_usable_in_place(int slot) const;
   bool needs_copy(const kr_instruction& sink, bool others_overwrite) const;
@@ -55,6 +56,7 @@ class Translator {
   std::vector<Step>* steps_;  // the routine's, or those of the open loop
   Chainer chainer_{routine_.chains_};
   int64_t repeats_ = 1;
+  int guard_ = -1;  // of the open loop, until it has been computed
 };
 
 }  // namespace keyrail::cpu

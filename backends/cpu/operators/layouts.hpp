@@ -95,6 +95,13 @@ sdk::KernelPtr for_register_type(const sdk::Call& call) {
       dtype, [&]<class T>() -> sdk::KernelPtr { return std::make_unique<Kernel<T>>(call, dtype); });
 }
 
+/// The same for a tensor that is known to be floating.
+template <template <class> class Kernel>
+sdk::KernelPtr for_floating_type(const sdk::Call& call) {
+  if (call.tensor(0).dtype == KR_FLOAT64) return std::make_unique<Kernel<double>>(call, KR_FLOAT64);
+  return std::make_unique<Kernel<float>>(call, KR_FLOAT32);
+}
+
 /// Into how many parts to cut rows that are summed over. This depends on the shape alone, so that
 /// sums do not depend on the number of threads.
 inline int64_t chunks_of(Rows rows) {

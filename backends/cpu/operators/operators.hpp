@@ -45,10 +45,13 @@ sdk::KernelPtr prepare_cummax(const sdk::Call& call);
 sdk::KernelPtr prepare_cummin(const sdk::Call& call);
 sdk::KernelPtr prepare_flip(const sdk::Call& call);
 sdk::KernelPtr prepare_nonzero(const sdk::Call& call);
+sdk::KernelPtr prepare_join_segments(const sdk::Call& call);
 sdk::KernelPtr prepare_position_of_rank(const sdk::Call& call);
 sdk::KernelPtr prepare_recurrence(const sdk::Call& call);
 sdk::KernelPtr prepare_row_order(const sdk::Call& call);
+sdk::KernelPtr prepare_runs(const sdk::Call& call);
 sdk::KernelPtr prepare_search(const sdk::Call& call);
 sdk::KernelPtr prepare_shuffle(const sdk::Call& call);
+sdk::KernelPtr prepare_spread_segments(const sdk::Call& call);
 
 }  // namespace keyrail::cpu

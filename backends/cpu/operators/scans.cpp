@@ -165,9 +165,7 @@ sdk::KernelPtr prepare_cummin(const sdk::Call& call) {
 }
 
 sdk::KernelPtr prepare_recurrence(const sdk::Call& call) {
-  if (call.tensor(0).dtype == KR_FLOAT64)
-    return std::make_unique<Recurrence<double>>(call, KR_FLOAT64);
-  return std::make_unique<Recurrence<float>>(call, KR_FLOAT32);
+  return for_floating_type<Recurrence>(call);
 }
 
 }  // namespace keyrail::cpu

@@ -108,6 +108,7 @@ Link link_on(kr_opcode opcode, Sources sources) {
     case KR_OP_STORE: return link_of(Links<T, Block>::store, Links<T, Single>::store);
     case KR_OP_CAST: return unary([](V a) { return a; });
     case KR_OP_NEG: return unary([](V a) { return hn::Neg(a); });
+    case KR_OP_ABS: return unary([](V a) { return hn::AndNot(hn::SignBit(Tag<T>()), a); });
     case KR_OP_SQRT: return unary([](V a) { return hn::Sqrt(a); });
     case KR_OP_ADD: return binary([](V a, V b) { return hn::Add(a, b); });
     case KR_OP_SUB: return binary([](V a, V b) { return hn::Sub(a, b); });

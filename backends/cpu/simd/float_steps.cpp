@@ -38,6 +38,15 @@ Step::Run step(Function /*function*/) {
   }
 }
 
+/// A base of 2 needs no logarithm.
+template <class T>
+void power(const Step& whole, const Frame& frame) {
+  using V = Vector<T>;
+  const bool is_binary = whole.in[0].mask == 0 && *frame.at<T>(whole.in[0]) == 2;
+  (is_binary ? step<T>([](V /*a*/, V b) { return exp2(b); })
+             : step<T>([](V a, V b) { return pow(a, b); }))(whole, frame);
+}
+
 template <class T>
 Step::Run operation_on(kr_opcode opcode) {
   using V = Vector<T>;
@@ -64,7 +73,7 @@ Step::Run operation_on(kr_opcode opcode) {
     case KR_OP_COS: return step<T>([](V a) { return cos(a); });
     case KR_OP_TANH: return step<T>([](V a) { return tanh(a); });
     case KR_OP_ERF: return step<T>([](V a) { return erf(a); });
-    case KR_OP_POW: return step<T>([](V a, V b) { return pow(a, b); });
+    case KR_OP_POW: return power<T>;
     case KR_OP_ATAN2: return step<T>([](V a, V b) { return atan2(a, b); });
     default: return nullptr;
   }

@@ -55,6 +55,7 @@ KEYRAIL_ROUNDING(rint, Round)
 
 // u10 is within 1 unit in the last place, u35 within 3.5.
 KEYRAIL_LIBRARY(exp, u10)
+KEYRAIL_LIBRARY(exp2, u10)
 KEYRAIL_LIBRARY(expm1, u10)
 KEYRAIL_LIBRARY(log, u10)
 KEYRAIL_LIBRARY(log1p, u10)

@@ -70,12 +70,30 @@ struct Doublings {
   Floats r;
 };
 
-/// e^x for |x| < 170.
-HWY_INLINE Floats bounded_exp(Floats x) {
-  const auto [n, r] = Doublings(x);
+/// 2^n e^r, for |r| up to half of ln 2.
+HWY_INLINE Floats doubled_exp(Floats n, Floats r) {
   return scale_by_power_of_two(polynomial(r, 1.0F, 1.0F, 0.49999994F, 0.166665211F, 0.0416682623F,
                                           0.0083686728F, 0.00138209946F),
                                n);
+}
+
+/// e^x for |x| < 170.
+HWY_INLINE Floats bounded_exp(Floats x) {
+  const auto [n, r] = Doublings(x);
+  return doubled_exp(n, r);
+}
+
+template <class V>
+HWY_INLINE V exp2(V x) {
+  if constexpr (!kHasOwnMath<V>) {
+    return library::exp2(x);
+  } else {
+    const auto vanishes = hn::Lt(x, splat(-151.0F));
+    const V bounded = hn::IfThenZeroElse(vanishes, at_most(x, 129));
+    const V n = hn::Sub(hn::Add(bounded, splat(kRounder)), splat(kRounder));
+    return hn::IfThenZeroElse(vanishes,
+                              doubled_exp(n, hn::Mul(hn::Sub(bounded, n), splat(0x1.62e43p-1F))));
+  }
 }
 
 template <class V>

@@ -51,4 +51,20 @@ Values iterate(int rounds, Span<Value> initial, auto continues, auto step) {
   });
 }
 
+/// Several steps as one, for an iteration that may overshoot: a round costs as much as a step.
+auto several(int count, auto step) {
+  return [=](Values variables) {
+    for (int i = 0; i < count; ++i) variables = step(variables);
+    return variables;
+  };
+}
+
+/// `where` for a long and seldom needed formula, which a backend may then skip. It is a loop, and
+/// so can neither hold one nor be in one.
+Value where_needed(const Value& condition, auto formula, const Value& otherwise) {
+  return iterate(
+      1, {otherwise}, [&](const Values& /*variables*/) { return condition; },
+      [&](const Values& /*variables*/) { return Values{formula()}; })[0];
+}
+
 }  // namespace keyrail::program

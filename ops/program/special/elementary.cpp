@@ -5,19 +5,10 @@
 #include "program/special/fitted.hpp"
 #include "program/special/special.hpp"
 
-#include "program/complex.hpp"
-
 namespace keyrail::program {
 namespace {
 
 using std::numbers::pi;
-
-/// A float's bits as an integer, or the reverse.
-Value bitcast(const Value& x) {
-  const bool is_wide = size_of(x.type()) == 8;
-  const DType type = x.is_floating() ? (is_wide ? int64 : int32) : (is_wide ? float64 : float32);
-  return x.builder()->emit(KR_OP_BITCAST, type, {x});
-}
 
 int fraction_bits(const Value& x) { return by_precision(x, 23, 52); }
 int exponent_bias(const Value& x) { return by_precision(x, 127, 1023); }
@@ -31,26 +22,20 @@ Value lifted_bits(const Value& x) {
   return bitcast(where(needs_lift(x), x * std::ldexp(1.0, kLift), x));
 }
 
-/// 1 for an even number and -1 for an odd one.
-Value parity_sign(const Value& whole) { return (floor(0.5 * whole) * 2 - whole) * 2 + 1; }
+/// sin(pi x) / pi and cos(pi x) / pi
+struct Waves {
+  Value sine;
+  Value cosine;
+};
+
+Waves waves_of(const Value& x) {
+  if (x.is_complex()) return {sin(pi * x) / pi, cos(pi * x) / pi};
+  const Value whole = round(x);
+  const Value sign = (floor(0.5 * whole) * 2 - whole) * 2 + 1;
+  return {sign * sine_over_pi(x - whole), sign * sine_over_pi(0.5 - abs(x - whole))};
+}
 
 }  // namespace
-
-// 2^x = 2^r (2^n)^2: one factor alone would not reach the subnormal numbers. The polynomial is
-// exact where r is whole.
-Value exp2(const Value& x) {
-  if (x.is_complex()) return polar(exp2(real(x)), imag(x) * std::numbers::ln2);
-  const int bias = exponent_bias(x);
-  const Value bounded = minimum(maximum(x, 2 - 2 * bias), 2 * bias - 2);
-  // Adding this rounds to a whole number, and leaves it in the last bits as a biased exponent.
-  const double shifter = std::ldexp(1.5, fraction_bits(x)) + bias;
-  const Value shifted = bounded * 0.5 + shifter;
-  const Value root = bitcast(bitcast(shifted) << fraction_bits(x));
-  const Value r = (shifted - shifter) * -2 + bounded;
-  const Value square_less_one = r * r + -1;
-  const Value quadratic = r * 0.25 + 0.75;
-  return ((evaluate(kExp2, r) * square_less_one + quadratic) * r + 1) * root * root;
-}
 
 Value hypot(const Value& a, const Value& b) {
   const double far = by_precision(a, 0x1p50, 0x1p500);
@@ -104,31 +89,23 @@ Value sine_over_pi(const Value& r) {
   return evaluate(kSinc, square) * square * r + r;
 }
 
-Value sinc(const Value& x) {
-  if (x.is_complex()) return where(x == 0, 1, sin(pi * x) / (pi * x));
-  const Value whole = round(x);
-  return where(x == 0, 1, parity_sign(whole) * sine_over_pi(x - whole) / x);
-}
+Value sinc(const Value& x) { return where(x == 0, 1, waves_of(x).sine / x); }
 
 // Differentiating x sinc(x) = sin(pi x) / pi gives a recurrence, which cancels near 0.
 Value sinc_derivative(const Value& x, int64_t order) {
-  const Value whole = round(real(x));
-  const Value r = x - whole;
-  const Value waves[] = {x.is_complex() ? sin(pi * r) / pi : sine_over_pi(r),
-                         x.is_complex() ? cos(pi * r) / pi : sine_over_pi(0.5 - abs(r))};
+  const auto [sine, cosine] = waves_of(x);
   Value far = sinc(x);
   for (int64_t n = 1; n <= order; ++n) {
     const double amplitude = std::pow(pi, n) * (n % 4 < 2 ? 1 : -1);
-    far = (parity_sign(whole) * amplitude * waves[n % 2] - n * far) / x;
+    far = (amplitude * (n % 2 == 0 ? sine : cosine) - n * far) / x;
   }
   const int64_t odd = order % 2;
-  const Value even_part = power_series(x * x, by_precision(x, 7, 12), [&](int64_t k) {
+  const Value even_part = power_series(x * x, by_precision(real(x), 7, 12), [&](int64_t k) {
     const auto degree = static_cast<double>(2 * k + odd);
     const double source = degree + order;  // the degree of the term of sinc that this comes from
     return std::pow(-pi * pi, source / 2) / ((source + 1) * std::tgamma(degree + 1));
   });
-  return where(x.is_complex() ? modulus(x) <= 0.5 : whole == 0,
-               odd != 0 ? even_part * x : even_part, far);
+  return where(modulus(x) < 0.5, odd != 0 ? even_part * x : even_part, far);
 }
 
 // With u = d / (2 + d), log(1 + d) is 2 atanh(u), and d - 2u is u d.

@@ -41,7 +41,9 @@ struct Ranges {
   Value is_above;
 };
 
-int most_rounds(const Value& x) { return by_precision(x, 40, 100); }
+Values sum_terms(const Values& start, auto continues, auto add_term) {
+  return iterate(by_precision(start[0], 10, 25), start, continues, several(4, add_term));
+}
 
 /// The sum of x^n / ((a + 1) ... (a + n)): the lower tail over `poisson_probability`.
 Sloped lower_series(const Value& a, const Value& x, const Value& is_wanted, bool with_slope) {
@@ -50,12 +52,13 @@ Sloped lower_series(const Value& a, const Value& x, const Value& is_wanted, bool
   Values start = {zero, where(is_wanted, 1, zero), zero + 1};
   if (with_slope) start.append({zero, zero});
   const auto continues = [&](const Values& v) { return v[kTerm] > negligible(x) * v[kSum]; };
-  const Values end = iterate(most_rounds(x), start, continues, [&](const Values& v) {
+  const Values end = sum_terms(start, continues, [&](const Values& v) {
     const Value n = v[kCount] + 1;
-    const Value term = v[kTerm] * (x / (a + n));
+    const Value inverse = 1 / (a + n);
+    const Value term = inverse * x * v[kTerm];
     Values next = {n, term, v[kSum] + term};
     if (!with_slope) return next;
-    const Value harmonic = v[kHarmonic] + 1 / (a + n);
+    const Value harmonic = v[kHarmonic] + inverse;
     next.append({harmonic, v[kSlope] - term * harmonic});
     return next;
   });
@@ -74,7 +77,7 @@ Sloped upper_fraction(const Value& a, const Value& x, const Value& is_wanted, bo
     const Value change = with_slope ? abs(v[kTerm]) + abs(v[kTermSlope]) : abs(v[kTerm]);
     return change > negligible(x) * v[kSum];
   };
-  const Values end = iterate(most_rounds(x), start, continues, [&](const Values& v) {
+  const Values end = sum_terms(start, continues, [&](const Values& v) {
     const Value n = v[kCount] + 1;
     const Value carried = n * (a - n) * v[kRatio];
     const Value ratio = 1 / (2 * n + base + carried);
@@ -124,18 +127,21 @@ Value gamma_density(const Value& a, const Value& x) {
 
 Value gamma_tail(const Value& a, const Value& x, bool is_upper) {
   const Ranges ranges(a, x);
-  const Value factor = poisson_probability(a, x);
-  const Value exponent = a * ranges.shortfall;
-  const Value skew = temme_series(a, ranges.eta).value * kInverseRoot2Pi / sqrt(a);
-  const Value central =
-      exp(-exponent) * (0.5 * erfcx(sqrt(exponent)) + where(ranges.is_above, skew, -skew));
-  const Value of_small_shape = upper_tail_of_small_shape(a, x);
-  const Value is_small_shape = (a < 1) & ~ranges.is_above & (of_small_shape < 0.5);
+  const auto of_large_shape = [&] {
+    const Value exponent = a * ranges.shortfall;
+    const Value skew = temme_series(a, ranges.eta).value * kInverseRoot2Pi / sqrt(a);
+    return exp(-exponent) * (0.5 * erfcx(sqrt(exponent)) + where(ranges.is_above, skew, -skew));
+  };
+  const Value of_small_shape =
+      where_needed((a < 1) & ~ranges.is_above, [&] { return upper_tail_of_small_shape(a, x); },
+                   constant_like(x, 1));
+  const Value is_small_shape = of_small_shape < 0.5;
   const Value below = lower_series(a, x, ranges.takes_series(), false).value;
   const Value above = upper_fraction(a, x, ranges.takes_fraction(), false).value;
 
   // Each method gives the tail that is not close to 1.
-  Value tail = where(ranges.is_central, central, factor * where(ranges.is_above, a * above, below));
+  Value tail = poisson_probability(a, x) * where(ranges.is_above, a * above, below);
+  tail = where_needed(ranges.is_central, of_large_shape, tail);
   tail = where(is_small_shape, abs(of_small_shape), where(maximum(a, x) == kInfinity, 0, tail));
   const Value has_upper = ranges.is_above | is_small_shape;
   const Value is_defined = (a >= 0) & (x >= 0) & (minimum(a, x) < kInfinity);
@@ -144,15 +150,17 @@ Value gamma_tail(const Value& a, const Value& x, bool is_upper) {
 
 Value gamma_quantile_slope(const Value& a, const Value& x) {
   const Ranges ranges(a, x);
-  const Sloped temme = temme_series(a, ranges.eta);
-  const Value drift = temme.slope - 0.5 * ranges.eta - (ranges.shortfall + 0.5 / a) * temme.value;
-  const Value central = x / a * (exp(stirling_remainder(a)) * drift + 1);
+  const auto of_large_shape = [&] {
+    const Sloped temme = temme_series(a, ranges.eta);
+    const Value drift = temme.slope - 0.5 * ranges.eta - (ranges.shortfall + 0.5 / a) * temme.value;
+    return x / a * (exp(stirling_remainder(a)) * drift + 1);
+  };
   const Value growth = log(x) - digamma(where(ranges.is_above, a, a + 1));
   const Sloped below = lower_series(a, x, ranges.takes_series(), true);
   const Sloped above = upper_fraction(a, x, ranges.takes_fraction(), true);
   const Value outer = where(ranges.is_above, x * (above.value * growth + above.slope),
                             -x / a * (below.value * growth + below.slope));
-  return where(x == 0, 0, where(ranges.is_central, central, outer));
+  return where(x == 0, 0, where_needed(ranges.is_central, of_large_shape, outer));
 }
 
 }  // namespace keyrail::program

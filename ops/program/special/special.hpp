@@ -7,7 +7,6 @@
 namespace keyrail::program {
 
 // elementary.cpp
-Value exp2(const Value& x);
 Value hypot(const Value& a, const Value& b);
 /// The element of `dtype` beside `from`.
 Value next_toward(const Value& from, const Value& to, DType dtype);

@@ -24,10 +24,9 @@ Value sum_from(const Value& q, const Value& s, double scale, auto power) {
   // Where the corrections diverge, their factor has underflowed.
   const Value factor = power(w);
   const Value rest = factor * ((corrections * (s * inverse) + 0.5) * inverse + 1 / (s - 1));
-  const Values start = {constant_like(q, direct_terms - 1), where(factor == 0, 0, rest)};
-  return scale * q.builder()->repeat(direct_terms, start, [&](const Values& v) {
-    return Values{v[0] - 1, v[1] + power(q + v[0]) / (q + v[0])};
-  })[1];
+  Value sum = where(factor == 0, 0, rest);
+  for (k = direct_terms - 1; k >= 0; --k) sum = sum + power(q + k) / (q + k);
+  return scale * sum;
 }
 
 /// The same for any q. If it is negative s must be whole, and `sign` is (-1)^s.
@@ -37,8 +36,11 @@ Value sum_from_anywhere(const Value& q, const Value& s, const Value& sign, doubl
   const Value whole = floor(q);
   const Value positive_terms = from(where(q < 0, q - whole, q));
   // The negative terms are those of a sum that ends at -q.
-  const Value reflected = (positive_terms + sign * from(whole + 1 - q)) - sign * from(1 - q);
-  return where(q > 0, positive_terms, where(q == whole, kInfinity, reflected));
+  const auto with_negative_terms = [&] {
+    return where(q == whole, kInfinity,
+                 positive_terms + sign * from(whole + 1 - q) - sign * from(1 - q));
+  };
+  return where_needed(q <= 0, with_negative_terms, positive_terms);
 }
 
 Value whole_power(const Value& base, int64_t exponent) {
