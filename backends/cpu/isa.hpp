@@ -28,6 +28,8 @@ struct Isa {
   Step::Run (*operation)(kr_opcode opcode, kr_dtype type, kr_dtype argument);
   /// The loop for `comparison`(in[0], in[1]) ? in[2] : in[3], all as wide as `type`.
   Step::Run (*select_by)(kr_opcode comparison, kr_dtype type);
+  /// The loop for MULHI(in[0], in[1]) ^ in[2] ^ in[3].
+  Step::Run mix_words;
   /// The loops that bring a tile of elements into a register, and back.
   Step::Run (*load)(kr_dtype dtype);
   Step::Run (*store)(kr_dtype dtype);

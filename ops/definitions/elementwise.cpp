@@ -50,7 +50,7 @@ Tensor compose_rrelu(const Tensor& self, Scalar lower, Scalar upper, bool traini
   check(low <= high && std::isfinite(high - low), "the slopes [{}, {}] are no finite range", low,
         high);
   if (!training) return self.leaky_relu((low + high) / 2);
-  return _prelu_kernel(self, empty_like(self).uniform_(low, high, generator));
+  return self * empty_like(self).uniform_(low, high, generator).masked_fill_(self > 0, 1);
 }
 
 Tensor compose_fake_quantize_tensor(const Tensor& self, double scale, int64_t zero_point,

@@ -36,6 +36,7 @@ struct Indices {
 
   /// A mask stands for one tensor of positions in each of its dimensions.
   void replace_masks() {
+    if (std::ranges::none_of(tensors, is_mask)) return;
     Tensors columns;
     Dims column_dims;
     for (std::size_t i = 0; i < tensors.size(); ++i) {

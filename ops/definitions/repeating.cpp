@@ -47,7 +47,9 @@ Tensor compose_repeat_interleave(const Tensor& self, int64_t repeats, std::optio
         size);
   Dims sizes = source.sizes();
   sizes.insert(along + 1, repeats);
-  return _contiguous_copy(source.unsqueeze(along + 1).expand(sizes)).flatten(along, along + 1);
+  // Runs of one element are only fast to write from a dense source.
+  const Tensor read = along == source.dim() - 1 && repeats > 1 ? source.contiguous() : source;
+  return _contiguous_copy(read.unsqueeze(along + 1).expand(sizes)).flatten(along, along + 1);
 }
 
 Tensor compose_roll(const Tensor& self, IntList shifts, IntList dims) {

@@ -69,10 +69,11 @@ Triple unique_elements(const Tensor& self, bool sorts, bool with_inverse, bool w
 
 Triple unique_slices(const Tensor& self, int64_t dim, bool sorts) {
   dim = self.existing_dim(dim);
-  const Tensor slices = self.detach().unsqueeze(0).transpose(0, dim + 1);
+  const Tensor source = dim == 0 ? self.contiguous() : self;  // whose slices are read twice
+  const Tensor slices = source.detach().unsqueeze(0).transpose(0, dim + 1);
   const int64_t width = element_count(slices.sizes().drop_first(1));
   check(width > 0, "the slices along dimension {} of the shape {} are empty", dim, self.sizes());
-  Tensor rows = slices.reshape({slices.size(0), width});
+  Tensor rows = slices.reshape({slices.size(0), width}).contiguous();
   const Tensor order = sorts ? _row_order(rows) : Tensor();
   if (sorts) rows = rows.index_select(0, order);
   const Tensor starts =
@@ -80,7 +81,7 @@ Triple unique_slices(const Tensor& self, int64_t dim, bool sorts) {
         flags.copy_((rows.narrow(0, 1, count) != rows.narrow(0, 0, count)).any(1));
       });
   const Tensor positions = starts.nonzero().flatten();
-  return {self.index_select(dim, sorts ? order.gather(0, positions) : positions),
+  return {source.index_select(dim, sorts ? order.gather(0, positions) : positions),
           unsorted(run_numbers(starts), order), run_lengths(positions, rows.size(0))};
 }
 

@@ -43,6 +43,7 @@ Translator::Translator(const Program& program, const Space& space, Routine& rout
   }
   for (const kr_instruction& sink : sinks) append(sink, false);
   absorb_comparisons();
+  absorb_into_mixes();
   for (int index = 0; index < size(); ++index) {
     const int guard = code_[index].opcode == KR_OP_REPEAT ? guard_of(index) : -1;
     if (guard >= 0) values_[guard].absorbed = false;
@@ -66,7 +67,9 @@ int64_t Translator::translate() {
 
 std::array<int, 4> Translator::arguments_of(const kr_instruction& each) const {
   if (each.a < 0 || !values_[each.a].absorbed) return {each.a, each.b, each.c, -1};
-  return {code_[each.a].a, code_[each.a].b, each.b, each.c};
+  const kr_instruction& first = code_[each.a];
+  if (each.opcode == KR_OP_XOR) return {first.a, first.b, code_[each.b].a, code_[each.b].b};
+  return {first.a, first.b, each.b, each.c};
 }
 
 // A comparison that only selects among values as wide as its own needs no step and no register.
@@ -85,6 +88,27 @@ void Translator::absorb_comparisons() {
     values_[index].absorbed = each.opcode >= KR_OP_EQ && each.opcode <= KR_OP_LE &&
                               !values_[index].uniform && !is_variable(each.a) &&
                               !is_variable(each.b);
+  }
+}
+
+// Most of the work of drawing random bits has the form high(a * b) ^ (c ^ d), which is one step.
+void Translator::absorb_into_mixes() {
+  std::vector<int> uses(size());
+  for (const kr_instruction& each : code_) {
+    for (const int value : {each.a, each.b, each.c}) {
+      if (value >= 0) ++uses[value];
+    }
+  }
+  const auto is_settled_input = [&](int value) {
+    return code_[value].opcode != KR_OP_CARRY && !values_[value].absorbed;
+  };
+  const auto is_part = [&](int value, kr_opcode opcode) {
+    return code_[value].opcode == opcode && uses[value] == 1 && !values_[value].uniform &&
+           is_settled_input(code_[value].a) && is_settled_input(code_[value].b);
+  };
+  for (const kr_instruction& each : code_) {
+    if (each.opcode == KR_OP_XOR && is_part(each.a, KR_OP_MULHI) && is_part(each.b, KR_OP_XOR))
+      values_[each.a].absorbed = values_[each.b].absorbed = true;
   }
 }
 
@@ -262,6 +286,11 @@ Step Translator::make_step(int index) {
       step.run = values_[instruction.a].absorbed
                      ? isa().select_by(code_[instruction.a].opcode, code_[arguments[0]].type)
                      : isa().operation(KR_OP_SELECT, instruction.type, argument);
+      break;
+    case KR_OP_XOR:
+      step.run = values_[instruction.a].absorbed
+                     ? isa().mix_words
+                     : isa().operation(KR_OP_XOR, instruction.type, argument);
       break;
     case KR_OP_CHECK:
       step.detail = &routine_.messages_.emplace_back(messages_[instruction.slot]);

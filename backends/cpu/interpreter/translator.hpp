@@ -20,7 +20,7 @@ class Translator {
   struct Value {
     bool uniform = false;
     bool in_operand = false;  // its place is an operand's own memory
-    bool absorbed = false;    // a comparison that the steps of its SELECTs make themselves
+    bool absorbed = false;    // the steps that use it compute it themselves
     int last_use = -1;
     Place place;
   };
@@ -36,6 +36,7 @@ class Translator {
 
   void append(const kr_instruction& instruction, bool uniform);
   void absorb_comparisons();
+  void absorb_into_mixes();
   void find_last_uses();
   void place_in_outputs();
   void place_in_register(int value);

@@ -10,6 +10,7 @@ Step::Run float_operation(kr_opcode opcode, kr_dtype type);
 Step::Run scalar_operation(kr_opcode opcode, kr_dtype type, kr_dtype argument);
 
 Step::Run select_by(kr_opcode comparison, kr_dtype type);
+void mix_words(const Step& step, const Frame& frame);
 void combine_flags(TruthTable table, const std::uint8_t* first, const std::uint8_t* second,
                    std::uint8_t* out, int64_t count);
 void load_index(const Step& step, const Frame& frame);

@@ -90,30 +90,36 @@ struct Formulas {
   static constexpr T kBits = 8 * sizeof(T);
 };
 
+using Word = std::uint32_t;
+
 /// Compilers widen both factors first, which is several times slower.
-[[gnu::flatten]] void multiply_high(const Step& step, const Frame& frame) {
-  using Word = std::uint32_t;
-  const auto high_words = [](auto a, auto b) {
-    const hn::DFromV<decltype(a)> words;
-    if constexpr (hn::MaxLanes(words) == 1) {
-      return hn::Set(words,
-                     static_cast<Word>(std::uint64_t{hn::GetLane(a)} * hn::GetLane(b) >> 32U));
-    } else {
-      const auto odd_as_even = [&](auto lanes) {
-        return hn::BitCast(words, hn::ShiftRight<32>(hn::BitCast(Tag<std::uint64_t>(), lanes)));
-      };
-      return hn::OddEven(hn::BitCast(words, hn::MulEven(odd_as_even(a), odd_as_even(b))),
-                         odd_as_even(hn::MulEven(a, b)));
-    }
-  };
-  const Word* a = frame.at<Word>(step.in[0]);
-  const Word* b = frame.at<Word>(step.in[1]);
+template <class V>
+HWY_INLINE V high_words(V a, V b) {
+  const hn::DFromV<V> words;
+  if constexpr (hn::MaxLanes(words) == 1) {
+    return hn::Set(words, static_cast<Word>(std::uint64_t{hn::GetLane(a)} * hn::GetLane(b) >> 32U));
+  } else {
+    const auto odd_as_even = [&](auto lanes) {
+      return hn::BitCast(words, hn::ShiftRight<32>(hn::BitCast(Tag<std::uint64_t>(), lanes)));
+    };
+    return hn::OddEven(hn::BitCast(words, hn::MulEven(odd_as_even(a), odd_as_even(b))),
+                       odd_as_even(hn::MulEven(a, b)));
+  }
+}
+
+/// Applies `function` to vectors of the words of the arguments `kI`.
+template <std::size_t... kI>
+HWY_INLINE void wordwise(const Step& step, const Frame& frame, auto function) {
+  const std::array in{frame.at<const Word>(step.in[kI])...};
+  const std::array masks{int64_t{step.in[kI].mask}...};
   Word* out = frame.at<Word>(step.out);
-  const std::array<int64_t, 2> masks{step.in[0].mask, step.in[1].mask};
   for_each_vector<Word>(frame.count, [&](int64_t i, auto lanes) {
-    lanes.store(high_words(lanes.load(a + (i & masks[0])), lanes.load(b + (i & masks[1]))),
-                out + i);
+    lanes.store(function(lanes.load(in[kI] + (i & masks[kI]))...), out + i);
   });
+}
+
+[[gnu::flatten]] void multiply_high(const Step& step, const Frame& frame) {
+  wordwise<0, 1>(step, frame, [](auto a, auto b) { return high_words(a, b); });
 }
 
 template <class T>
@@ -198,6 +204,12 @@ Step::Run select_by(kr_opcode comparison, kr_dtype type) {
       case KR_OP_LT: return kStep<select_where<T, Formulas<T>::less>>;
       default: return kStep<select_where<T, Formulas<T>::at_most>>;
     }
+  });
+}
+
+[[gnu::flatten]] void mix_words(const Step& step, const Frame& frame) {
+  wordwise<0, 1, 2, 3>(step, frame, [](auto a, auto b, auto c, auto d) {
+    return hn::Xor(high_words(a, b), hn::Xor(c, d));
   });
 }
 

@@ -15,6 +15,7 @@ extern constinit const Isa kIsa{
     .name = KEYRAIL_ISA_NAME,
     .operation = find_operation,
     .select_by = select_by,
+    .mix_words = mix_words,
     .load = load_step,
     .store = store_step,
     .store_pair = store_pair_step,
