@@ -69,7 +69,7 @@ TEST(Promotion, RefusesToLoseAKind) {
   EXPECT_REFUSED(vector(int32).add_(0.5), "add_.Scalar: cannot write float32 to a tensor of int32");
   EXPECT_REFUSED(vector(int32).div_(vector(int32)), "cannot write float32");
   EXPECT_REFUSED(vector(int32).add(vector(int32), 0.5), "'alpha' must be an integer");
-  EXPECT_REFUSED(vector(int32).mean(), "mean: takes floating dtypes, not int32");
+  EXPECT_REFUSED(vector(int32).mean(), "mean: takes floating and complex dtypes, not int32");
   EXPECT_REFUSED(-vector(bool_), "does not take bool");
   EXPECT_REFUSED(vector(float32) & vector(int8), "takes integers and bool");
   EXPECT_REFUSED(vector(int8).fill_(128), "128 does not fit in int8");
