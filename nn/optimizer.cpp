@@ -22,8 +22,9 @@ Optimizer::Optimizer(std::string_view name, const std::vector<Tensor>& parameter
   std::unordered_set<const TensorImpl*> seen;
   for (const Tensor& parameter : parameters) {
     const std::size_t index = slots_.size();
-    check(parameter.defined() && parameter.is_floating_point() && parameter.is_leaf(),
-          "{}: parameter {} is not a floating leaf tensor", name, index);
+    check(parameter.defined() && (parameter.is_floating_point() || parameter.is_complex()) &&
+              parameter.is_leaf(),
+          "{}: parameter {} is not a floating or complex leaf tensor", name, index);
     check(seen.insert(&parameter.impl()).second, "{}: parameter {} is listed twice", name, index);
     slots_.push_back({parameter, {}, 0});
   }
@@ -64,7 +65,13 @@ void Optimizer::step() {
     if (!grad.defined()) continue;
     prepare_buffers(slot);
     ++slot.step;
-    update(slot, grad);
+    if (grad.is_complex()) {
+      Slot parts{view_as_real(slot.parameter), {}, slot.step};
+      for (const Tensor& buffer : slot.buffers) parts.buffers.push_back(view_as_real(buffer));
+      update(parts, view_as_real(grad));
+    } else {
+      update(slot, grad);
+    }
   }
 }
 

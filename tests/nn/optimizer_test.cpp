@@ -78,11 +78,23 @@ TEST(Optimizer, RefusesBadArguments) {
   const Tensor leaf = ones({1}).requires_grad_();
   EXPECT_REFUSED(SGD(std::vector<Tensor>()), "SGD: there are no parameters");
   EXPECT_REFUSED(SGD({leaf, leaf}), "parameter 1 is listed twice");
-  EXPECT_REFUSED(SGD({leaf * 2}), "parameter 0 is not a floating leaf");
+  EXPECT_REFUSED(SGD({leaf * 2}), "parameter 0 is not a floating or complex leaf");
   EXPECT_REFUSED(SGD({leaf}, {.lr = -1}), "SGD: lr is -1");
   EXPECT_REFUSED(SGD({leaf}, {.nesterov = true}), "nesterov needs momentum");
   EXPECT_REFUSED(Adam({leaf}, {.lr = NAN}), "Adam: lr is nan");
   EXPECT_REFUSED(AdamW({leaf}, {.beta2 = 1}), "AdamW: beta2 is 1, which is outside [0, 1)");
+}
+
+TEST(Optimizer, TakesAComplexNumberAsTwoRealOnes) {
+  const Tensor pairs = wave({3, 2}, 1).detach().requires_grad_();
+  const Tensor numbers = view_as_complex(pairs.detach().clone()).requires_grad_();
+  AdamW optimizer({pairs, numbers}, {.lr = 0.1});
+  for (int step = 0; step < 3; ++step) {
+    optimizer.zero_grad();
+    (pairs.square().sum() + numbers.abs().square().sum()).backward();
+    optimizer.step();
+  }
+  EXPECT_THAT(values(view_as_real(numbers)), near(values(pairs)));
 }
 
 TEST(Optimizer, ImpossibleStateChangesNothing) {
