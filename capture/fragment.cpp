@@ -146,28 +146,34 @@ bool Recorder::try_append(const Fragment& fragment, const Signature& signature,
   }
   // Buffers are numbered as they are first used, which gives the record that the pass would.
   const std::size_t first_use = record_.uses.size();
+  make_room(fragment.steps.size(), fragment.uses.size(), fragment.scalars.size(), 0);
   SmallVector<int, 256> buffers;
-  for (const Fragment::Place& place : fragment.uses) {
-    if (place.kind == Kind::kInput) {
-      const TensorImpl& input = *signature.inputs[place.index];
-      if (try_use(*input.storage, byte_offset(input) + place.offset, false)) continue;
-      record_.uses.resize(first_use);
-      return false;
+  try {
+    for (const Fragment::Place& place : fragment.uses) {
+      if (place.kind == Kind::kInput) {
+        const TensorImpl& input = *signature.inputs[place.index];
+        if (try_use(*input.storage, byte_offset(input) + place.offset, false)) continue;
+        record_.uses.resize(first_use);
+        return false;
+      }
+      if (place.kind == Kind::kNew && place.index == std::ssize(buffers))
+        buffers.push_back(add_buffer(nullptr, 0, fragment.buffer_bytes[place.index]));
+      record_.uses.push_back({place.kind == Kind::kNew ? buffers[place.index] : -1, place.offset});
     }
-    if (place.kind == Kind::kNew && place.index == std::ssize(buffers))
-      buffers.push_back(add_buffer(nullptr, 0, fragment.buffer_bytes[place.index]));
-    record_.uses.push_back({place.kind == Kind::kNew ? buffers[place.index] : -1, place.offset});
-  }
-  for (const Fragment::Result& result : fragment.results) {
-    Tensor& grad = outcome.grads.emplace_back();
-    if (result.buffer < 0) continue;
-    grad = Tensor(make_ref<TensorImpl>(result.geometry, result.numel, result.dtype, device));
-    Storage*& bound = bindings_[buffers[result.buffer]].storage;
-    grad.impl().storage = bound != nullptr
-                              ? Ref<Storage>::share(bound)
-                              : make_output(device, fragment.buffer_bytes[result.buffer]);
-    bound = grad.impl().storage.get();
-    hint(*bound).store(buffers[result.buffer], std::memory_order_relaxed);
+    for (const Fragment::Result& result : fragment.results) {
+      Tensor& grad = outcome.grads.emplace_back();
+      if (result.buffer < 0) continue;
+      grad = Tensor(make_ref<TensorImpl>(result.geometry, result.numel, result.dtype, device));
+      Storage*& bound = bindings_[buffers[result.buffer]].storage;
+      grad.impl().storage = bound != nullptr
+                                ? Ref<Storage>::share(bound)
+                                : make_output(device, fragment.buffer_bytes[result.buffer]);
+      bound = grad.impl().storage.get();
+      hint(*bound).store(buffers[result.buffer], std::memory_order_relaxed);
+    }
+  } catch (...) {
+    record_.uses.resize(first_use);
+    throw;
   }
   record_.steps.insert(record_.steps.end(), fragment.steps.begin(), fragment.steps.end());
   scalars_.insert(scalars_.end(), fragment.scalars.begin(), fragment.scalars.end());

@@ -12,7 +12,10 @@ class IdleRecorders {
  public:
   static Recorder* take() {
     const std::lock_guard lock(mutex);
-    if (all().empty()) return new Recorder();
+    if (all().empty()) {
+      all().reserve(++count);  // so that giving it back cannot fail
+      return new Recorder();
+    }
     Recorder* recorder = all().back();
     all().pop_back();
     return recorder;
@@ -30,6 +33,7 @@ class IdleRecorders {
   }
 
   static inline constinit std::mutex mutex;
+  static inline constinit std::size_t count = 0;
 };
 
 class RecordingHandler final : public Handler {
@@ -106,6 +110,7 @@ inline Storage* Recorder::try_record(Route& route, const Call& call, const kr_sc
   const int argument_count = static_cast<int>(call.args.size());
   const std::uint32_t written = call.op.definition().written;
   const std::size_t first_use = record_.uses.size();
+  make_room(1, route.buffers.size(), route.scalars.size(), route.outputs.size());
   for (const int position : route.buffers) {
     if (position < 0 || position >= argument_count) {
       record_.uses.push_back({-1, 0});
@@ -119,11 +124,16 @@ inline Storage* Recorder::try_record(Route& route, const Call& call, const kr_sc
     }
   }
   const int first_output = static_cast<int>(bindings_.size());
-  for (const Route::Output& output : route.outputs) {
-    auto tensor = make_ref<TensorImpl>(output.geometry, output.numel, output.dtype, route.device);
-    tensor->storage = make_output(route.device, output.bytes);
-    add_buffer(tensor->storage.get(), 0, output.bytes);
-    call.results.push_back(TensorHandle(std::move(tensor)));
+  try {
+    for (const Route::Output& output : route.outputs) {
+      auto tensor = make_ref<TensorImpl>(output.geometry, output.numel, output.dtype, route.device);
+      tensor->storage = make_output(route.device, output.bytes);
+      add_buffer(tensor->storage.get(), 0, output.bytes);
+      call.results.push_back(TensorHandle(std::move(tensor)));
+    }
+  } catch (...) {
+    record_.uses.resize(first_use);
+    throw;
   }
   for (std::size_t i = 0; i < route.buffers.size(); ++i) {
     if (route.buffers[i] >= argument_count)
@@ -224,13 +234,13 @@ void Recorder::run(const char* split, const Operator* culprit) {
   Part part;
   try {
     part = function_->look_up(record_, bindings_);
+    part.split = split;
+    part.culprit = culprit;
+    if (parts_.size() < Function::kMostParts) parts_.push_back(part);
   } catch (...) {
     spoil_unfinished(record_, bindings_, {}, 0);
     throw;
   }
-  part.split = split;
-  part.culprit = culprit;
-  if (parts_.size() < Function::kMostParts) parts_.push_back(part);
   const Inputs inputs{bindings_, scalars_};
   if (!part.plan || !part.plan->try_run(inputs)) run_unplanned(record_, inputs);
 }

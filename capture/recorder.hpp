@@ -51,6 +51,21 @@ class Recorder final : public PendingWork, public Deferrer {
     bool is_written = false;
   };
 
+  /// Grows the lists ahead, so that running out of memory cannot leave half a step in them.
+  void make_room(std::size_t steps, std::size_t uses, std::size_t scalars, std::size_t outputs) {
+    const std::size_t buffers = 2 * uses + outputs;  // a use may add a whole and a part
+    const auto reserve = [](auto& list, std::size_t more) {
+      if (list.size() + more > list.capacity()) [[unlikely]]
+        list.reserve(2 * (list.size() + more));
+    };
+    reserve(record_.steps, steps);
+    reserve(record_.uses, uses);
+    reserve(scalars_, scalars);
+    reserve(record_.buffers, buffers);
+    reserve(entries_, buffers);
+    reserve(bindings_, buffers);
+  }
+
   Storage* try_record(Route& route, const Call& call, const kr_scalar* scalars);
   bool try_use(Storage& storage, int64_t offset, bool is_written);
   int find(Storage& storage) const;

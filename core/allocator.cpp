@@ -78,7 +78,7 @@ Allocator::Allocator(DeviceImpl& device)
     : device_(device), id_(allocator_count++), small_(device, 2 << 20), large_(device, 128 << 20) {}
 
 inline Allocator::Spares* Allocator::this_threads_spares() {
-  auto* by_device = PerThread<std::vector<std::unique_ptr<Spares>>>::get();
+  auto* by_device = PerThread<SparesByDevice>::get();
   if (by_device == nullptr) return nullptr;
   if (by_device->size() <= id_) [[unlikely]]
     by_device->resize(id_ + 1);
@@ -98,9 +98,10 @@ Storage* Allocator::allocate(int64_t bytes) {
 }
 
 void Allocator::recycle(Storage* storage) noexcept {
-  Spares* spares = storage->bytes_ <= kLargestSmall ? this_threads_spares() : nullptr;
-  if (spares == nullptr) return return_to_pool(storage);
-  spares->push(storage);
+  const auto* by_device = PerThread<SparesByDevice>::peek();
+  const bool has_spares = by_device != nullptr && id_ < by_device->size() && (*by_device)[id_];
+  if (!has_spares || storage->bytes_ > kLargestSmall) return return_to_pool(storage);
+  (*by_device)[id_]->push(storage);
 }
 
 BlockPool& Allocator::pool_for(int64_t bytes) { return bytes <= kLargestSmall ? small_ : large_; }
@@ -115,9 +116,14 @@ BlockPool& Allocator::pool_for(int64_t bytes) { return bytes <= kLargestSmall ? 
     fail<OutOfMemoryError>("cannot allocate {} bytes on {}, where tensors hold {}", bytes,
                            Device(device_), stats().allocated_bytes);
   }
-  auto* storage = new Storage(Device(device_), block->buffer, bytes);
-  storage->block_ = block;
-  return storage;
+  try {
+    auto* storage = new Storage(Device(device_), block->buffer, bytes);
+    storage->block_ = block;
+    return storage;
+  } catch (...) {
+    give_back(block);
+    throw;
+  }
 }
 
 Block* Allocator::take_block(int64_t bytes) {
@@ -136,6 +142,10 @@ Block* Allocator::take_block(int64_t bytes) {
 [[gnu::noinline]] void Allocator::return_to_pool(Storage* storage) noexcept {
   Block* block = storage->block_;
   delete storage;
+  give_back(block);
+}
+
+void Allocator::give_back(Block* block) noexcept {
   const std::lock_guard lock(mutex_);
   taken_bytes_ -= block->bytes;
   pool_for(block->bytes).give_back(block);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <keyrail/core/storage.hpp>
+#include <memory>
 #include <mutex>
 #include <vector>
 
@@ -25,12 +26,14 @@ class Allocator {
 
  private:
   class Spares;
+  using SparesByDevice = std::vector<std::unique_ptr<Spares>>;
 
   Spares* this_threads_spares();
   BlockPool& pool_for(std::int64_t bytes);
   Storage* allocate_from_pool(std::int64_t bytes);
   Block* take_block(std::int64_t bytes);
   void return_to_pool(Storage* storage) noexcept;
+  void give_back(Block* block) noexcept;
 
   DeviceImpl& device_;
   std::size_t id_;

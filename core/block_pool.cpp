@@ -1,6 +1,7 @@
 #include "block_pool.hpp"
 
 #include <keyrail/core/error.hpp>
+#include <memory>
 
 namespace keyrail {
 namespace {
@@ -16,11 +17,13 @@ void absorb_next(Block* block) {
 }  // namespace
 
 Block* BlockPool::take(int64_t bytes) {
+  auto spare = std::make_unique<Block>(kr_buffer{}, 0);  // first, so that a failure changes nothing
   const auto fit = free_.lower_bound({bytes, 0, 0});
   Block* block = fit != free_.end() ? unlist(&*fit) : grow(bytes);
   if (block->bytes > bytes) {
-    auto* rest =
-        new Block({block->buffer.handle, block->buffer.offset + bytes}, block->bytes - bytes);
+    Block* rest = spare.release();
+    rest->buffer = {block->buffer.handle, block->buffer.offset + bytes};
+    rest->bytes = block->bytes - bytes;
     rest->before = block;
     rest->after = block->after;
     if (rest->after != nullptr) rest->after->before = rest;
@@ -66,10 +69,11 @@ Block* BlockPool::grow(int64_t bytes) {
 }
 
 Block* BlockPool::allocate_segment(int64_t bytes) {
-  void* handle = device_.allocate(bytes);
+  auto block = std::make_unique<Block>(kr_buffer{}, bytes);
+  block->buffer.handle = device_.allocate(bytes);
   reserved_bytes_ += bytes;
   ++backend_allocations_;
-  return new Block({handle, 0}, bytes);
+  return block.release();
 }
 
 Block* BlockPool::unlist(Block* block) {

@@ -46,21 +46,20 @@ using FreeLists = std::array<FreeList, kLargestPooled / kGranule + 1>;
 
 std::size_t granules(std::size_t bytes) { return (bytes + kGranule - 1) / kGranule; }
 
-FreeList* free_list(std::size_t bytes) {
-  FreeLists* lists = bytes <= kLargestPooled ? PerThread<FreeLists>::get() : nullptr;
-  return lists != nullptr ? &(*lists)[granules(bytes)] : nullptr;
+FreeList* free_list(FreeLists* lists, std::size_t bytes) {
+  return lists != nullptr && bytes <= kLargestPooled ? &(*lists)[granules(bytes)] : nullptr;
 }
 
 }  // namespace
 
 void* Pooled::operator new(std::size_t bytes) {
-  FreeList* list = free_list(bytes);
+  FreeList* list = free_list(PerThread<FreeLists>::get(), bytes);
   void* object = list != nullptr ? list->pop() : nullptr;
   return object != nullptr ? object : ::operator new(granules(bytes) * kGranule);
 }
 
 void Pooled::operator delete(void* object, std::size_t bytes) noexcept {
-  FreeList* list = free_list(bytes);
+  FreeList* list = free_list(PerThread<FreeLists>::peek(), bytes);
   if (list == nullptr || !list->push(object)) ::operator delete(object);
 }
 

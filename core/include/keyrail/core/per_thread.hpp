@@ -9,6 +9,9 @@ class PerThread {
  public:
   static T* get() { return instance != nullptr ? instance : create(); }
 
+  /// Makes none, so it serves where nothing may fail.
+  static T* peek() noexcept { return instance; }
+
  private:
   struct Owner {
     ~Owner() {
