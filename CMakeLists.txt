@@ -35,3 +35,6 @@ if(KEYRAIL_DEVELOPER)
 endif()
 
 include(cmake/Install.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Package.cmake)
+endif()

@@ -1,5 +1,4 @@
-find_package(OpenCL REQUIRED)
-find_package(CLBlast REQUIRED)
+keyrail_backend_needs(OpenCL CLBlast)
 
 keyrail_add_plugin(opencl api.cpp library_product.cpp opencl_device.cpp plugin.cpp)
 target_compile_definitions(keyrail_opencl PRIVATE CL_TARGET_OPENCL_VERSION=120)

@@ -1,9 +1,5 @@
-find_package(Boost REQUIRED CONFIG)
-find_package(Vulkan 1.3 REQUIRED)
-# glslang's package uses these two without finding them.
-find_package(Threads REQUIRED)
-find_package(SPIRV-Tools-opt REQUIRED)
-find_package(glslang CONFIG REQUIRED)
+# glslang's package uses Threads and SPIRV-Tools-opt without finding them.
+keyrail_backend_needs("Boost CONFIG" "Vulkan 1.3" Threads SPIRV-Tools-opt "glslang CONFIG")
 
 keyrail_add_plugin(vulkan
   adapter.cpp api.cpp buffer.cpp compiler.cpp plugin.cpp queue.cpp replay.cpp spirv.cpp

@@ -1,4 +1,4 @@
-keyrail_add_test(install package_test.cpp tutorial_test.cpp)
+keyrail_add_test(install distribution_test.cpp package_test.cpp tutorial_test.cpp)
 target_compile_definitions(install_test PRIVATE
   KEYRAIL_SOURCE="${PROJECT_SOURCE_DIR}" KEYRAIL_BUILD="${PROJECT_BINARY_DIR}"
   KEYRAIL_LIBDIR="${CMAKE_INSTALL_LIBDIR}")
