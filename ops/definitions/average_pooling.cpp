@@ -11,10 +11,9 @@ namespace {
 using program::Value;
 using Axes = SmallVector<Taps, 3>;
 
-/// Integers add up exactly, and are divided at the end.
+/// Integers add up exactly, and are divided at the end: their weights are the divisors.
 DType sum_dtype(const Tensor& x) { return x.is_floating_point() ? widened(x.dtype()) : int64; }
 
-/// Until `as_means`, the weights of all these taps are what each window is to be divided by.
 Taps sliding_taps(const Tensor& x, const Window& window, int64_t d, int64_t size, int64_t windows,
                   bool counts_padding) {
   const int64_t padding = window.padding[d];
@@ -23,11 +22,14 @@ Taps sliding_taps(const Tensor& x, const Window& window, int64_t d, int64_t size
   // Windows overlap, so their table is a view. It leaves out the taps that meet only padding.
   const int64_t first = std::max(-padding, -reach);
   const int64_t taps = std::min(window.kernel[d] - padding, size) - first;
-  const Tensor positions = arange(first, first + taps + reach, 1, int64, x.device());
-  const Tensor starts = _sequence_(empty({1, 1, windows}, int64, x.device()), -padding, stride);
+  const auto table = [&](const Tensor& row, IntList strides) {
+    return row.as_strided({1, taps, windows}, strides);
+  };
+  const Tensor positions = _sequence_(new_table(taps + reach, int64, x), first, 1);
+  const Tensor weights = new_table(windows, sum_dtype(x), x);
   const int64_t margin = counts_padding ? padding : 0;
-  return {positions.as_strided({1, taps, windows}, {0, 1, stride}),
-          _window_count(starts, window.kernel[d], -margin, size + margin).to(sum_dtype(x))};
+  _window_weights_(weights, window.kernel[d], stride, padding, -margin, size + margin);
+  return {table(positions, {0, 1, stride}), table(weights, {0, 0, 1})};
 }
 
 Axes sliding_windows(const AveragePool& pool, const Tensor& self) {
@@ -42,7 +44,12 @@ Axes sliding_windows(const AveragePool& pool, const Tensor& self) {
   Axes axes;
   for (int64_t d = 0; d < pool.rank; ++d) {
     axes.push_back(sliding_taps(self, window, d, plane[d], sizes[d + 2], pool.counts_padding));
-    if (pool.divisor) axes[d].weights.fill_(d == 0 ? *pool.divisor : 1);
+    if (!pool.divisor) continue;
+    const int64_t divisor = d == 0 ? *pool.divisor : 1;
+    const Scalar weight =
+        self.is_floating_point() ? Scalar(1 / static_cast<double>(divisor)) : divisor;
+    axes[d].weights =
+        full({}, weight, sum_dtype(self), self.device()).expand(axes[d].positions.sizes());
   }
   return axes;
 }
@@ -52,15 +59,9 @@ Axes adaptive_windows(const Tensor& self, IntList counts) {
   for (std::size_t d = 0; d < counts.size(); ++d) {
     const int64_t size = self.sizes().last(counts.size())[d];
     const Dims table = {1, longest_adaptive_window(size, counts[d]), counts[d]};
-    axes.push_back(
-        {empty(table, int64, self.device()), empty(table, sum_dtype(self), self.device())});
+    axes.push_back({new_table(table, int64, self), new_table(table, sum_dtype(self), self)});
     _adaptive_windows_(axes[d].positions, axes[d].weights, size);
   }
-  return axes;
-}
-
-Axes as_means(Axes axes) {
-  for (Taps& taps : axes) taps.weights = taps.weights.reciprocal_().expand(taps.positions.sizes());
   return axes;
 }
 
@@ -73,7 +74,7 @@ void check_adaptive_input(const Tensor& self, int64_t rank) {
 
 }  // namespace
 
-void lower_adaptive_windows(Lowering& lowering, const Place& positions, const Place& counts,
+void lower_adaptive_windows(Lowering& lowering, const Place& positions, const Place& weights,
                             int64_t size) {
   const IntList sizes = positions.sizes();
   check(sizes.size() == 3, "the tables must have 3 dimensions, not the shape {}", sizes);
@@ -84,14 +85,15 @@ void lower_adaptive_windows(Lowering& lowering, const Place& positions, const Pl
   const Value position = first + builder.index({0, 1, 0});
   builder.store(lowering.add_output(sizes, int64), positions.strides(),
                 where(position < end, position, -1));
-  builder.store(lowering.add_output(sizes, counts.dtype()), counts.strides(), end - first);
+  builder.store(lowering.add_output(sizes, weights.dtype()), weights.strides(),
+                1 / cast(end - first, weights.dtype()));
   lowering.primitive = builder.finish(KR_MAP, sizes);
 }
 
 Tensor AveragePool::of(const Tensor& self) const {
   check_real(self);
   Axes axes = sliding_windows(*this, self);
-  if (self.is_floating_point()) return resample(widen(self), as_means(axes)).to(self.dtype());
+  if (self.is_floating_point()) return resample(widen(self), axes).to(self.dtype());
   Tensor counts = ones({}, int64, self.device());
   for (Taps& taps : axes) counts = counts.unsqueeze(-1) * std::exchange(taps.weights, {})[0][0];
   return resample(self.to(int64), axes).div(counts, "trunc").to(self.dtype());
@@ -100,7 +102,7 @@ Tensor AveragePool::of(const Tensor& self) const {
 Tensor AveragePool::gradient(const Tensor& grad_output, const Tensor& self) const {
   check_floating(self);
   check_same_dtype(grad_output, self);
-  return resample_gradient(widen(grad_output), as_means(sliding_windows(*this, self)), self.sizes())
+  return resample_gradient(widen(grad_output), sliding_windows(*this, self), self.sizes())
       .to(self.dtype());
 }
 
@@ -108,14 +110,14 @@ Tensor adaptive_average_pool(int64_t rank, const Tensor& self, IntList output_si
   check_adaptive_input(self, rank);
   const Dims counts = per_dimension(output_size, rank, "output_size");
   if (element_count(counts) == 1) return self.mean(IntList{-3, -2, -1}.last(rank), true);
-  return resample(widen(self), as_means(adaptive_windows(self, counts))).to(self.dtype());
+  return resample(widen(self), adaptive_windows(self, counts)).to(self.dtype());
 }
 
 Tensor adaptive_average_pool_gradient(int64_t rank, const Tensor& grad_output, const Tensor& self) {
   check_adaptive_input(self, rank);
   is_batched(grad_output, rank);
   check_same_dtype(grad_output, self);
-  const Axes axes = as_means(adaptive_windows(self, grad_output.sizes().last(rank)));
+  const Axes axes = adaptive_windows(self, grad_output.sizes().last(rank));
   return resample_gradient(widen(grad_output), axes, self.sizes()).to(self.dtype());
 }
 

@@ -161,7 +161,7 @@ Pair adaptive_max_pool(int64_t rank, const Tensor& self, IntList output_size) {
   Dims longest;
   for (int64_t d = 0; d < rank; ++d)
     longest.push_back(longest_adaptive_window(plane[d], counts[d]));
-  const Tensor boxes = empty(box_sizes({1, 1}, counts), int64, self.device());
+  const Tensor boxes = new_table(box_sizes({1, 1}, counts), int64, self);
   _adaptive_boxes_(boxes, plane, counts);
   return batched_like(self, _box_max_pool(images, boxes, counts, longest));
 }
@@ -181,7 +181,7 @@ Pair fractional_max_pool(int64_t rank, const Tensor& self, IntList kernel_size, 
             random_samples.sizes().last(2) == IntList{images.size(1), rank},
         "random samples of shape {} do not fit the input {}", random_samples.sizes(), self.sizes());
   const Tensor samples = random_samples.detach().narrow(0, 0, images.size(0));
-  const Tensor boxes = empty(box_sizes(images.sizes().first(2), counts), int64, self.device());
+  const Tensor boxes = new_table(box_sizes(images.sizes().first(2), counts), int64, self);
   // In two dimensions, and only there, the width's sample comes first.
   _fractional_boxes_(boxes, rank == 2 ? samples.flip(2) : samples, plane, counts, kernel);
   return batched_like(self, _box_max_pool(images, boxes, counts, kernel));

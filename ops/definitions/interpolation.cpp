@@ -124,8 +124,7 @@ Taps upsampling_taps(Interpolation interpolation, const Tensor& x, int64_t input
   if (smooths) count = SmoothingFilter(interpolation, step).taps(inputs);
   // Nearest positions are worked out in float32, so that all dtypes pick the same samples.
   const DType dtype = is_nearest(interpolation) ? float32 : x.dtype();
-  Taps taps{empty({1, count, outputs}, int64, x.device()),
-            empty({1, count, outputs}, dtype, x.device())};
+  Taps taps{new_table({1, count, outputs}, int64, x), new_table({1, count, outputs}, dtype, x)};
   _upsampling_taps_(taps.positions, taps.weights, interpolation, inputs, align_corners, step);
   if (smooths) taps.weights.mul_(_reciprocal_or_zero(taps.weights.sum(1, true)));
   if (is_nearest(interpolation)) taps.weights = Tensor();

@@ -33,10 +33,14 @@ Tensor loss_for_classes(const Tensor& log_probabilities, const Tensor& target, c
   Dims sizes = log_probabilities.sizes();
   sizes.erase(dim);
   check_tensor(target, "target", sizes, int64);
-  const Tensor counts = target != ignore_index;
-  const Tensor classes = where(counts, target, 0);
+  const Tensor targets = target.unsqueeze(dim);
+  const Tensor classes = _class_unless_ignored(targets, ignore_index);
   const DType dtype = log_probabilities.dtype();
-  Tensor terms = widen(log_probabilities.gather(dim, classes.unsqueeze(dim)).squeeze(dim));
+  const Tensor picked = widen(log_probabilities.gather(dim, classes));
+  if (reduction == Reduction::kMean && !weight.defined() && smoothing == 0)
+    return std::get<0>(_mean_surprise(picked, targets, ignore_index)).to(dtype);
+  const Tensor counts = target != ignore_index;
+  Tensor terms = picked.squeeze(dim);
   Tensor shares = counts;
   if (weight.defined()) {
     check_tensor(weight, "weight", log_probabilities.size(dim), dtype);

@@ -107,6 +107,11 @@ Tensor weighted_sum(const Tensor& addend, Scalar beta, const Tensor& term, Scala
 // creation.cpp
 Tensor allocate(IntList sizes, IntList strides, std::optional<DType> dtype,
                 std::optional<Device> device);
+/// `empty` without a dispatch, for the tables that a decomposition fills at once.
+inline Tensor new_table(IntList sizes, DType dtype, const Tensor& model) {
+  element_count(sizes);
+  return allocate(sizes, contiguous_strides(sizes), dtype, model.device());
+}
 DType dtype_for(Span<Scalar> numbers);
 /// A number of the kind of `dtype`: as an integer it loses its fraction.
 Scalar as_element(Scalar number, DType dtype);

@@ -76,23 +76,9 @@ Dims Window::pooled_sizes(IntList input_sizes, bool ceil_mode) const {
 }
 
 Tensor Window::positions(IntList input_sizes, IntList output_sizes, Device device) const {
-  const int64_t rank = std::ssize(kernel);
-  const auto steps = [&](int64_t axis, int64_t count, int64_t start, int64_t step) {
-    Dims sizes(2 * rank, 1);
-    sizes[axis] = count;
-    return Tensor(_sequence_(empty(sizes, int64, device), start, step));
-  };
-  Tensor flat = zeros({}, int64, device);
-  Tensor outside = zeros({}, bool_, device);
-  for (int64_t d = 0; d < rank; ++d) {
-    const int64_t size = input_sizes[d + 2];
-    const Tensor at = steps(d, kernel[d], -padding[d], dilation[d]) +
-                      steps(rank + d, output_sizes[d], 0, stride[d]);
-    flat = at.add(flat, size);
-    outside = outside | (at < 0) | (at >= size);
-  }
-  return flat.masked_fill_(outside, element_count(input_sizes.drop_first(2)))
-      .reshape({element_count(kernel), element_count(output_sizes)});
+  const Tensor table = empty(join(kernel, output_sizes), int64, device);
+  return _window_positions_(table, input_sizes.drop_first(2), stride, padding, dilation)
+      .view({element_count(kernel), element_count(output_sizes)});
 }
 
 Tensor unfold(const Tensor& input, const Tensor& positions, Scalar padding) {
@@ -133,8 +119,11 @@ Tensor compose_col2im(const Tensor& self, IntList output_size, IntList kernel_si
         "the shape {} does not hold {} windows of shape {}", self.sizes(), places, window.kernel);
   sizes[1] = self.size(-2) / taps;
   const Tensor positions = window.positions(sizes, places, self.device()).view({1, 1, -1});
-  const Tensor images =
-      fold(self.reshape({sizes[0], sizes[1], positions.numel()}), positions, sizes);
+  const Tensor columns = self.reshape({sizes[0], sizes[1], positions.numel()});
+  const int64_t pixels = element_count(IntList(sizes).last(2));
+  const Tensor images = self.is_floating_point()
+                            ? _blend(columns, 2, {}, positions, {}, pixels).view(sizes)
+                            : fold(columns, positions, sizes);
   return batched ? images : images.squeeze(0);
 }
 

@@ -50,6 +50,30 @@
   domain: {target: [0, 1], weight: [0.5, 2], pos_weight: [0.5, 2]}
   samples: [{self: [2, 3], target: [2, 3]}, {self: [2, 3], target: [2, 3], weight: [3], pos_weight: [3], reduction: 0}]
 
+- op: _class_unless_ignored(Tensor self, int ignore_index) -> Tensor
+  map: where(self == ignore_index, 0, self)
+  accepts: integral
+  derivative: none
+  samples: []
+
+# Minus the mean of the elements whose target is not ignored, and how many those are.
+- op: _mean_surprise(Tensor self, Tensor target, int ignore_index) -> (Tensor loss, Tensor count)
+  reduce: |
+    const Value count = loop.sum(where(target == ignore_index, 0, zeros_like(self) + 1));
+    return Values{loop.sum(where(target == ignore_index, 0, -self)) / count, count};
+  accepts: floating
+  unconverted: [target]
+  derivative:
+    self: _surprise_slope(grad, count.detach(), target, ignore_index)
+
+- op: _surprise_slope(Tensor self, Tensor count, Tensor target, int ignore_index) -> Tensor
+  map: where(target == ignore_index, 0, -self / count)
+  accepts: floating
+  unconverted: [target]
+  derivative:
+    self: _surprise_slope(grad, count, target, ignore_index)
+  samples: []
+
 - op: nll_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=1, int ignore_index=-100) -> Tensor
   composite: compose_nll_loss
   autocast: wide

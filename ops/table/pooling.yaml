@@ -41,15 +41,18 @@
   samples:
     - {grad_output: [1, 2, 2], self: [1, 3, 3], kernel_size: [2], stride: [1], padding: [0], dilation: [1], ceil_mode: false, indices: {shape: [1, 2, 2], values: [4, 2, 4, 8]}}
 
-# How many inputs, or places, the mean of a window that begins at `self` is over.
-- op: _window_count(Tensor self, int kernel, int first, int end) -> Tensor
-  map: minimum(self + kernel, end) - maximum(self, first)
-  accepts: integral
+# For each window, 1 over its number of places from `first` to `end`; as an integer, that number.
+- op: _window_weights_(Tensor(a!) self, int kernel, int stride, int padding, int first, int end) -> Tensor(a!)
+  map: |
+    const Value start = loop.index() * stride - padding;
+    const Value count = cast(minimum(start + kernel, end) - maximum(start, first), loop.dtype());
+    return count.is_floating() ? 1 / count : count;
+  promote: first
   derivative: none
   samples: []
 
-# Fills [1, taps, windows] with the inputs of each window, and with their number.
-- op: _adaptive_windows_(Tensor(a!) positions, Tensor(b!) counts, int size) -> ()
+# Fills [1, taps, windows] with the inputs of each window, and with 1 over their number.
+- op: _adaptive_windows_(Tensor(a!) positions, Tensor(b!) weights, int size) -> ()
   lower: lower_adaptive_windows
   derivative: none
 

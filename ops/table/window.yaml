@@ -59,6 +59,25 @@
   autocast: narrow
   samples: [{input: [1, 2, 3, 4, 3], weight: [2, 2, 2, 2, 1], padding: [1, 0, 0]}]
 
+# Fills [taps..., outputs...] as Window::positions says.
+- op: _window_positions_(Tensor(a!) self, int[] plane, int[] stride, int[] padding, int[] dilation) -> Tensor(a!)
+  map: |
+    const int64_t rank = std::ssize(plane);
+    check(rank > 0 && stride.size() == plane.size() && padding.size() == plane.size() && dilation.size() == plane.size(), "the lists differ in length");
+    Value flat = 0;
+    Value is_outside = false;
+    for (int64_t d = 0; d < rank; ++d) {
+      const Value at = loop.index(d) * dilation[d] + loop.index(rank + d) * stride[d] - padding[d];
+      flat = d == 0 ? at : flat * plane[d] + at;
+      const Value is_beyond = (at < 0) | (at >= plane[d]);
+      is_outside = d == 0 ? is_beyond : is_outside | is_beyond;
+    }
+    return where(is_outside, element_count(plane), flat);
+  promote: first
+  accepts: integral
+  derivative: none
+  samples: []
+
 - op: im2col(Tensor self, int[2] kernel_size, int[2] dilation, int[2] padding, int[2] stride) -> Tensor
   composite: compose_im2col
   samples: [{self: [2, 2, 4, 5], kernel_size: [2, 3], dilation: [2, 1], padding: [1, 0], stride: [1, 2]}]
