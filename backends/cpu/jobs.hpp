@@ -107,6 +107,7 @@ struct GridJob {
   enum Padding { kZeros, kBorder, kReflection };
 
   int rank;
+  int taps;  // along each dimension: 1, 2, or in two dimensions 4
   Padding padding;
   bool align_corners;
   int64_t channels, channel_stride;

@@ -10,7 +10,9 @@ namespace {
 /// With more channels than this, tables of taps cost little beside their use.
 constexpr int64_t kFewChannels = 7;
 
-void check_grid(const TensorHandle& input, const TensorHandle& grid, int64_t padding_mode) {
+void check_grid(const TensorHandle& input, const TensorHandle& grid, int64_t taps,
+                int64_t padding_mode) {
+  check(taps == kNearest || taps == kLinear || taps == kCubic, "cannot have {} taps", taps);
   check(padding_mode >= kZeros && padding_mode <= kReflection,
         "the padding mode is {}, not 0 (zeros), 1 (border) or 2 (reflection)", padding_mode);
   check_floating(input);
@@ -25,24 +27,24 @@ Dims sampled_sizes(const TensorHandle& input, const TensorHandle& grid) {
   return join(input.sizes().first(2), grid.sizes().drop_first(1).drop_last(1));
 }
 
-void check_backward(const Place& input, const Place& grid, int64_t padding_mode,
+void check_backward(const Place& input, const Place& grid, int64_t taps, int64_t padding_mode,
                     const Place& grad_output) {
-  check_grid(input, grid, padding_mode);
+  check_grid(input, grid, taps, padding_mode);
   check_tensor(grad_output, "grad_output", sampled_sizes(input, grid), input.dtype());
 }
 
 /// The taps of all points along each dimension, which multiply out to those in the flat image.
 class GridTaps {
  public:
-  GridTaps(const Tensor& input, const Tensor& grid, Interpolation interpolation,
-           int64_t padding_mode, bool align_corners)
-      : tap_(arange(int64_t{interpolation}, widened(grid.dtype()), grid.device()).unsqueeze(1)) {
+  GridTaps(const Tensor& input, const Tensor& grid, int64_t taps, int64_t padding_mode,
+           bool align_corners)
+      : tap_(arange(taps, widened(grid.dtype()), grid.device()).unsqueeze(1)) {
     const int64_t dropped_bits = grid.dtype() == bfloat16 ? 16 : grid.dtype() == float16 ? 13 : 0;
     int64_t dim = input.dim();
     for (const Tensor& coordinates : widen(grid).flatten(1, -2).unsqueeze(1).unbind(-1)) {
       const int64_t size = input.size(--dim);
       const double scale = static_cast<double>(align_corners ? size - 1 : size) / 2;
-      axes_.push_back({size, interpolation, padding_mode, align_corners, 1, scale, dropped_bits});
+      axes_.push_back({size, taps, padding_mode, align_corners, 1, scale, dropped_bits});
       coordinates_.push_back(coordinates.contiguous());
     }
   }
@@ -77,58 +79,59 @@ class GridTaps {
   Tensors coordinates_;
 };
 
-Tensor sample_by_tables(const Tensor& input, const Tensor& grid, const GridTaps& taps) {
-  const Tensor positions = taps.positions();
-  return _blend(widen(input).flatten(2), 2, positions, {}, taps.weights(), positions.size(2))
+Tensor sample_by_tables(const Tensor& input, const Tensor& grid, const GridTaps& tables) {
+  const Tensor positions = tables.positions();
+  return _blend(widen(input).flatten(2), 2, positions, {}, tables.weights(), positions.size(2))
       .view(sampled_sizes(input, grid))
       .to(input.dtype());
 }
 
 }  // namespace
 
-void shape_of_grid_sample(Lowering& lowering, const Place& input, const Place& grid,
+void shape_of_grid_sample(Lowering& lowering, const Place& input, const Place& grid, int64_t taps,
                           int64_t padding_mode, bool /*align_corners*/) {
-  check_grid(input, grid, padding_mode);
+  check_grid(input, grid, taps, padding_mode);
   lowering.add_output(sampled_sizes(input, grid), input.dtype());
 }
 
 void shape_of_grid_sample_backward_input(Lowering& lowering, const Place& input, const Place& grid,
-                                         int64_t padding_mode, bool /*align_corners*/,
+                                         int64_t taps, int64_t padding_mode, bool /*align_corners*/,
                                          const Place& grad_output) {
-  check_backward(input, grid, padding_mode, grad_output);
+  check_backward(input, grid, taps, padding_mode, grad_output);
   lowering.add_output(input.sizes(), strides_like(input), input.dtype());
 }
 
 void shape_of_grid_sample_backward_grid(Lowering& lowering, const Place& input, const Place& grid,
-                                        int64_t padding_mode, bool /*align_corners*/,
+                                        int64_t taps, int64_t padding_mode, bool /*align_corners*/,
                                         const Place& grad_output) {
-  check_backward(input, grid, padding_mode, grad_output);
+  check_backward(input, grid, taps, padding_mode, grad_output);
   lowering.add_output(grid.sizes(), grid.dtype());
 }
 
-Tensor compose_grid_sample(const Tensor& input, const Tensor& grid, int64_t padding_mode,
-                           bool align_corners) {
-  return sample_by_tables(input, grid, {input, grid, kLinear, padding_mode, align_corners});
+Tensor compose_grid_sample(const Tensor& input, const Tensor& grid, int64_t taps,
+                           int64_t padding_mode, bool align_corners) {
+  return sample_by_tables(input, grid, {input, grid, taps, padding_mode, align_corners});
 }
 
-Tensor compose_grid_sample_backward_input(const Tensor& input, const Tensor& grid,
+Tensor compose_grid_sample_backward_input(const Tensor& input, const Tensor& grid, int64_t taps,
                                           int64_t padding_mode, bool align_corners,
                                           const Tensor& grad_output) {
-  const GridTaps taps(input, grid, kLinear, padding_mode, align_corners);
+  const GridTaps tables(input, grid, taps, padding_mode, align_corners);
   const int64_t pixels = element_count(input.sizes().drop_first(2));
-  return _blend(widen(grad_output).flatten(2), 2, {}, taps.positions(), taps.weights(), pixels)
+  return _blend(widen(grad_output).flatten(2), 2, {}, tables.positions(), tables.weights(), pixels)
       .view(input.sizes())
       .to(input.dtype());
 }
 
-Tensor compose_grid_sample_backward_grid(const Tensor& input, const Tensor& grid,
+Tensor compose_grid_sample_backward_grid(const Tensor& input, const Tensor& grid, int64_t taps,
                                          int64_t padding_mode, bool align_corners,
                                          const Tensor& grad_output) {
-  const GridTaps taps(input, grid, kLinear, padding_mode, align_corners);
+  const GridTaps tables(input, grid, taps, padding_mode, align_corners);
   const Tensor products = _blend_products(widen(input).flatten(2), widen(grad_output).flatten(2), 2,
-                                          taps.positions(), {});
+                                          tables.positions(), {});
   Tensors slopes;
-  for (int64_t d = 0; d < grid.size(-1); ++d) slopes.push_back((products * taps.weights(d)).sum(1));
+  for (int64_t d = 0; d < grid.size(-1); ++d)
+    slopes.push_back((products * tables.weights(d)).sum(1));
   return stack(slopes, -1).view(grid.sizes()).to(grid.dtype());
 }
 
@@ -139,12 +142,11 @@ Tensor sample_grid(int64_t rank, const Tensor& input, const Tensor& grid,
         "the interpolation mode is {}, not 0 (linear), 1 (nearest) or 2 (cubic)",
         interpolation_mode);
   check_images(input, rank);
-  check_grid(input, grid, padding_mode);
-  const Interpolation interpolation = kModes[interpolation_mode];
-  if (interpolation == kLinear && input.size(1) <= kFewChannels &&
-      widened(input.dtype()) == input.dtype())
-    return _grid_sample_forward(input, grid, padding_mode, align_corners);
-  return sample_by_tables(input, grid, {input, grid, interpolation, padding_mode, align_corners});
+  const int64_t taps = kModes[interpolation_mode];
+  check_grid(input, grid, taps, padding_mode);
+  if (input.size(1) <= kFewChannels && widened(input.dtype()) == input.dtype())
+    return _grid_sample_forward(input, grid, taps, padding_mode, align_corners);
+  return sample_by_tables(input, grid, {input, grid, taps, padding_mode, align_corners});
 }
 
 }  // namespace keyrail

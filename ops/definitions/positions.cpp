@@ -14,10 +14,27 @@ Tensor as_positions(const Tensor& index) {
   return index.view({index.numel()});
 }
 
+/// Whether finding the elements of a strided tensor costs less than making it contiguous.
+bool is_sparse_in(const Tensor& self, const Tensor& index) {
+  constexpr int64_t kCopiesPerDivision = 32;
+  return !self.is_contiguous() && index.numel() < self.numel() / (kCopiesPerDivision * self.dim());
+}
+
+/// Row-major positions as one index for each dimension.
+Tensors coordinates_in(const Tensor& self, const Tensor& index) {
+  const Tensor positions = _add_item_offsets({}, index, self.numel(), 1);
+  const Dims steps = contiguous_strides(self.sizes());
+  Tensors coordinates;
+  for (int64_t d = 0; d < self.dim(); ++d)
+    coordinates.push_back(positions.div(steps[d], "trunc") % self.size(d));
+  return coordinates;
+}
+
 }  // namespace
 
 Tensor compose_take(const Tensor& self, const Tensor& index) {
   check_is_int64(index);
+  if (is_sparse_in(self, index)) return self.index(coordinates_in(self, index));
   return _index(self.flatten(), {index}, {0});
 }
 
@@ -26,6 +43,10 @@ void compose_put(const Tensor& self, const Tensor& index, const Tensor& source, 
   check_same_dtype(self, source);
   check<IndexError>(index.numel() == source.numel(), "there are {} indices for {} values",
                     index.numel(), source.numel());
+  if (is_sparse_in(self, index)) {
+    self.index_put_(coordinates_in(self, index.flatten()), source.flatten(), accumulate);
+    return;
+  }
   const Tensor whole = self.contiguous();
   _index_put_(whole.flatten(), {index.flatten()}, {0}, source.flatten(), accumulate);
   if (!whole.is_same(self)) self.copy_(whole);

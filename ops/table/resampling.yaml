@@ -95,19 +95,19 @@
   composite: upsample_by(2, kCubic, input, output_size, align_corners, scale_factors)
   samples: [{input: [2, 2, 3, 4], output_size: null, align_corners: false, scale_factors: [2.0, 0.75]}]
 
-# Linear grid sampling, which a backend can do without tables.
-- op: _grid_sample_forward(Tensor input, Tensor grid, int padding_mode, bool align_corners) -> Tensor
+# Grid sampling, which a backend can do without tables.
+- op: _grid_sample_forward(Tensor input, Tensor grid, int taps, int padding_mode, bool align_corners) -> Tensor
   shape: shape_of_grid_sample
   composite: compose_grid_sample
   derivative:
-    input: _grid_sample_backward_input(input, grid, padding_mode, align_corners, grad)
-    grid: _grid_sample_backward_grid(input, grid, padding_mode, align_corners, grad)
+    input: _grid_sample_backward_input(input, grid, taps, padding_mode, align_corners, grad)
+    grid: "taps == 1 ? zeros_like(grid) : _grid_sample_backward_grid(input, grid, taps, padding_mode, align_corners, grad)"
 
-- op: _grid_sample_backward_input(Tensor input, Tensor grid, int padding_mode, bool align_corners, Tensor grad_output) -> Tensor
+- op: _grid_sample_backward_input(Tensor input, Tensor grid, int taps, int padding_mode, bool align_corners, Tensor grad_output) -> Tensor
   shape: shape_of_grid_sample_backward_input
   composite: compose_grid_sample_backward_input
 
-- op: _grid_sample_backward_grid(Tensor input, Tensor grid, int padding_mode, bool align_corners, Tensor grad_output) -> Tensor
+- op: _grid_sample_backward_grid(Tensor input, Tensor grid, int taps, int padding_mode, bool align_corners, Tensor grad_output) -> Tensor
   shape: shape_of_grid_sample_backward_grid
   composite: compose_grid_sample_backward_grid
 

@@ -47,14 +47,14 @@ TEST(AffineGrid, OfTheIdentitySamplesTheInput) {
 
 TEST(GridSampling, KernelsAgreeWithTheTables) {
   manual_seed(0);
-  for (int64_t mode = 0; mode < 6; ++mode) {
+  for (int64_t mode = 0; mode < 18; ++mode) {
     const Tensor images =
         mode % 2 == 0 ? randn({3, 3, 9, 7}) : randn({3, 9, 7, 3}).permute({0, 3, 1, 2});
     expect_kernels_agree({images, randn({3, 21, 5, 2})}, [&](TensorList x) {
-      return grid_sampler_2d(x[0], x[1], 0, mode / 2, mode % 2 == 0);
+      return grid_sampler_2d(x[0], x[1], mode / 6, mode / 2 % 3, mode % 2 == 0);
     });
     expect_kernels_agree({randn({2, 2, 4, 1, 5}), randn({2, 3, 3, 5, 3})}, [&](TensorList x) {
-      return grid_sampler_3d(x[0], x[1], 0, mode / 2, mode % 2 == 0);
+      return grid_sampler_3d(x[0], x[1], mode / 6, mode / 2 % 3, mode % 2 == 0);
     });
   }
 }
@@ -174,6 +174,15 @@ TEST(WeightNorm, GivesEachSliceItsMagnitude) {
   EXPECT_TENSOR(_weight_norm(v, tensor({2.0, 10.0}).unsqueeze(0), 1), {{2, 8}, {0, -6}});
   EXPECT_TENSOR(_weight_norm(v[0], tensor(10.0), -1), {6, 8});
   EXPECT_REFUSED(_weight_norm(v, ones({3, 1})), "magnitudes of shape [3, 1] do not fit");
+}
+
+TEST(TakeAndPut, CountRowMajorInAnyLayout) {
+  const Tensor x = arange(600, float32).view({20, 30}).t();
+  const Tensor index = tensor({21, -1});
+  EXPECT_TENSOR(x.take(index), {31, 599});
+  x.put_(index, tensor({1.0, 2.0}), true);
+  EXPECT_TENSOR(x.contiguous().take(index), {32, 601});
+  EXPECT_REFUSED(x.take(tensor({600})), "take: index 600");
 }
 
 TEST(AsStridedScatter, SendsEachGradientToItsOwnSource) {

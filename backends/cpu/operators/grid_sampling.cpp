@@ -1,4 +1,4 @@
-// Linear grid sampling and its two gradients, with no tables in between.
+// Grid sampling and its two gradients, with no tables in between.
 #include "isa.hpp"
 #include "operators/layouts.hpp"
 #include "operators/operators.hpp"
@@ -8,8 +8,8 @@ namespace {
 
 enum class Result { kSamples, kImageGradient, kGridGradient };
 
-/// (input, grid, padding_mode, align_corners) -> samples, or with `grad_output` after them -> a
-/// gradient
+/// (input, grid, taps, padding_mode, align_corners) -> samples, or with `grad_output` after them ->
+/// a gradient
 class GridSampling final : public DenseKernel {
  public:
   GridSampling(const sdk::Call& call, Result result)
@@ -17,21 +17,22 @@ class GridSampling final : public DenseKernel {
         batch_(call.tensor(0).sizes[0]),
         image_size_(sdk::product(call.tensor(0).sizes.subspan(1))),
         grid_(input(call, 1)),
-        gradient_(result == Result::kSamples ? Staged() : input(call, 4)) {
+        gradient_(result == Result::kSamples ? Staged() : input(call, 5)) {
     const sdk::Tensor image = call.tensor(0);
     const int rank = image.rank() - 2;
     const Order order =
         is_dense(image, channels_last(rank + 2)) ? channels_last(rank + 2) : row_major(rank + 2);
     const std::vector<int64_t> strides = dense_strides(image.sizes, order);
     shape_ = {.rank = rank,
-              .padding = static_cast<GridJob::Padding>(call.integer(2)),
-              .align_corners = call.flag(3),
+              .taps = static_cast<int>(call.integer(2)),
+              .padding = static_cast<GridJob::Padding>(call.integer(3)),
+              .align_corners = call.flag(4),
               .channels = image.sizes[1],
               .channel_stride = strides[1],
               .end = sdk::product(call.tensor(1).sizes.subspan(1, rank))};
     for (int d = 0; d < rank; ++d)
       shape_.axes.at(d) = {image.sizes[rank + 1 - d], static_cast<int32_t>(strides[rank + 1 - d])};
-    threads_ = useful_threads(batch_ * shape_.end * (shape_.channels + 2) << (rank + 2));
+    threads_ = useful_threads(batch_ * shape_.end * (shape_.channels + 2) * 4 * shape_.taps * rank);
     if (result != Result::kImageGradient) image_ = input(call, 0, order);
     output_ = output(call, 0, result == Result::kImageGradient ? order : Order());
   }
@@ -77,8 +78,8 @@ class GridSampling final : public DenseKernel {
 sdk::KernelPtr prepare(const sdk::Call& call, Result result) {
   const sdk::Tensor image = call.tensor(0);
   // Offsets are in lanes as wide as a float's.
-  if (image.rank() < 4 || image.rank() > 5 || image.numel() == 0 || call.tensor(1).numel() == 0 ||
-      sdk::product(image.sizes.subspan(1)) > INT32_MAX)
+  if (image.rank() < 4 || image.rank() > (call.integer(2) == 4 ? 4 : 5) || image.numel() == 0 ||
+      call.tensor(1).numel() == 0 || sdk::product(image.sizes.subspan(1)) > INT32_MAX)
     return nullptr;
   return std::make_unique<GridSampling>(call, result);
 }

@@ -32,7 +32,7 @@ class Ctc final : public DenseKernel {
         const CtcJob job{checked_index(input_lengths[n], steps_ + 1),
                          checked_index(label_lengths[n], most_labels_ + 1),
                          classes,
-                         {log_probs + n * width_, batch_ * width_},
+                         {log_probs + n * strides_[1], strides_[0], strides_[2]},
                          {is_backward_ ? output + n * width_ : nullptr, batch_ * width_},
                          is_backward_ ? -scales[n] : 0,
                          room_.in<float>(launch) + share.thread * room_per_thread_};
@@ -63,11 +63,18 @@ class Ctc final : public DenseKernel {
         room_(reserve_floats(threads_ * room_per_thread_)),
         classes_(reserve(threads_ * most_states() * int64_t{sizeof(int64_t)})),
         scales_(is_backward ? input(call, 0) : Staged()),
-        log_probs_(input(call, first)),
+
         labels_(input(call, first + 1, {}, KR_INT64)),
         input_lengths_(input(call, first + 2, {}, KR_INT64)),
         label_lengths_(input(call, first + 3, {}, KR_INT64)),
-        output_(output(call, 0)) {}
+        output_(output(call, 0)) {
+    // Few of the classes are read, so they are read where they lie.
+    const sdk::Tensor given = call.tensor(first);
+    const bool is_usable = given.dtype == KR_FLOAT32;
+    log_probs_ = is_usable ? Staged(given.slot) : input(call, first);
+    strides_ = is_usable ? std::vector(given.strides.begin(), given.strides.end())
+                         : dense_strides(given.sizes, row_major(3));
+  }
 
   int64_t most_states() const { return 2 * most_labels_ + 1; }
 
@@ -75,6 +82,7 @@ class Ctc final : public DenseKernel {
   int64_t steps_, batch_, width_, most_labels_, blank_;
   int threads_;
   int64_t room_per_thread_;
+  std::vector<int64_t> strides_;
   Region room_, classes_;
   Staged scales_, log_probs_, labels_, input_lengths_, label_lengths_, output_;
 };

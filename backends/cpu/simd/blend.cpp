@@ -106,9 +106,12 @@ struct Slice {
   void scatter() const {
     std::fill(other + job.begin * width(), other + job.end * width(), 0.0F);
     for_each_entry([&](int64_t tap, int64_t place, const float* from, float* to) {
-      for_each_piece([&](int64_t i, auto lanes) {
+      const auto add_piece = [&](int64_t i, auto lanes) {
         lanes.store(add_term(lanes.load(to + i), tap, place, lanes.load(from + i)), to + i);
-      });
+      };
+      // A load would stall on the partial store to the row before.
+      if (width() > 4) return for_each_piece(add_piece);
+      for (int64_t i = 0; i < width(); ++i) add_piece(i, Single());
     });
   }
 

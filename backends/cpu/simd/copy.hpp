@@ -103,6 +103,17 @@ void interleave(T* target, const T* first, const T* second, int64_t count) {
   }
 }
 
+/// The same for four columns of a matrix, each of which is contiguous.
+template <class T>
+void interleave_four(T* target, Matrix<const T> from, int64_t rows) {
+  const auto column = [&](int64_t i, int64_t j) { return Whole<T>().load(&from(i, j)); };
+  int64_t i = 0;
+  for (; i + kLanes<T> <= rows; i += kLanes<T>)
+    hn::StoreInterleaved4(column(i, 0), column(i, 1), column(i, 2), column(i, 3), Tag<T>(),
+                          target + 4 * i);
+  for (i *= 4; i < 4 * rows; ++i) target[i] = from(i / 4, i % 4);
+}
+
 template <class T>
 void copy_matrix(Matrix<T> to, Matrix<const T> from, int64_t rows, int64_t columns) {
   constexpr bool kHasQuads = sizeof(T) == 4 && kLanes<T> >= 4;
@@ -136,6 +147,8 @@ void copy_matrix(Matrix<T> to, Matrix<const T> from, int64_t rows, int64_t colum
     for (int64_t i = 0; i < rows; ++i) store_spaced(to.row(i), from.row(i), columns);
   } else if (to.column_stride == 1 && to.row_stride == 2 && columns == 2 && from.row_stride == 1) {
     interleave(to.data, from.data, from.data + from.column_stride, rows);
+  } else if (to.column_stride == 1 && to.row_stride == 4 && columns == 4 && from.row_stride == 1) {
+    interleave_four(to.data, from, rows);
   } else if (to.column_stride == 1 && from.row_stride == 1 &&
              rows * columns >= 4 * (rows + columns)) {
     copy_transposed(to, from, rows, columns);
