@@ -43,7 +43,8 @@ class Parser {
       require(schema.returns.back().type <= Type::kTensors, "only tensors to be returned");
     };
     accept("(") ? list(")", read_return) : read_return();
-    require(peek() == '\0', "the end");
+    peek();
+    require(rest_.empty(), "the end");
     return schema;
   }
 

@@ -26,6 +26,7 @@ template <class T>
 inline constexpr int kPrecision = (kIsComplex<T> ? 2 : 0) +
                                   (sizeof(Real<T>) == sizeof(double) ? 1 : 0);
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types
 #define KEYRAIL_SYMBOL(name)                                                           \
   [] {                                                                                 \
     static const auto found = reinterpret_cast<decltype(&name)>(lapack_symbol(#name)); \
@@ -37,6 +38,7 @@ inline constexpr int kPrecision = (kIsComplex<T> ? 2 : 0) +
   std::get<kPrecision<T>>(                                                         \
       std::tuple(KEYRAIL_SYMBOL(prefix##s##real), KEYRAIL_SYMBOL(prefix##d##real), \
                  KEYRAIL_SYMBOL(prefix##c##complex), KEYRAIL_SYMBOL(prefix##z##complex)))()
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define KEYRAIL_LAPACKE(T, name) KEYRAIL_ROUTINE(T, LAPACKE_, name, name)
 #define KEYRAIL_CBLAS(T, name) KEYRAIL_ROUTINE(T, cblas_, name, name)

@@ -61,7 +61,7 @@ constexpr auto load_spaced = [](const T* row, int64_t j, auto lanes) {
     std::array<T, kLanes<T>> rest{};
     for (int64_t k = 0; k < lanes.count(); ++k) rest[k] = first[k * kStride];
     return Whole<T>().load(rest.data());
-  } else if constexpr (kStride == -1) {
+  } else if constexpr (kStride == -1) {  // NOLINT(bugprone-branch-clone): of discarded branches
     return hn::Reverse(Tag<T>(), lanes.load(first - (kLanes<T> - 1)));
   } else if constexpr (kStride == 4) {
     const auto evens = [](auto low, auto high) { return ConcatEven(Tag<T>(), high, low); };
@@ -142,6 +142,7 @@ void copy_matrix(Matrix<T> to, Matrix<const T> from, int64_t rows, int64_t colum
   } else if (to.column_stride == 1 && from.column_stride == 2 && sizeof(T) == 4) {
     fill_rows(load_spaced<T, 2>);  // wider elements measured faster one by one
   } else if (to.column_stride == 1 && from.column_stride == 4 && kHasQuads) {
+    // NOLINTNEXTLINE(bugprone-redundant-branch-condition): this one spares the instantiation
     if constexpr (kHasQuads) fill_rows(load_spaced<T, 4>);
   } else if (to.column_stride == 2 && from.column_stride == 1 && sizeof(T) == 4) {
     for (int64_t i = 0; i < rows; ++i) store_spaced(to.row(i), from.row(i), columns);

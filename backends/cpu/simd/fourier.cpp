@@ -45,7 +45,7 @@ void move_lines(Matrix<T> rows, const FourierJob::Lines& tensor, int64_t first, 
 /// `V` is `T` or a vector of them.
 template <class T, class V>
 void transform_with(const FourierJob& job, int64_t first, int64_t end) {
-  constexpr int64_t kWidth = sizeof(V) / sizeof(T);
+  constexpr int64_t kWidth = sizeof(V) / sizeof(T);  // NOLINT(bugprone-sizeof-expression)
   if (first == end) return;
   const int64_t n = job.points;
   const auto factor = static_cast<T>(job.factor);
