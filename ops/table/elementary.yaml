@@ -70,18 +70,21 @@
     const Value p = clamps ? where(self < *eps, *eps, minimum(self, 1 - *eps)) : self;
     return where(abs(p - 0.5) < 0.25, log1p((2 * p - 1) / (1 - p)), log(p / (1 - p)));
   promote: floating
+  accepts: floating
   variants: [in_place, out]
   derivative:
     self: |
-      const bool clamps = eps && *eps >= 0;
-      const auto is_outside = (self < (clamps ? *eps : 0)) | (self > (clamps ? 1 - *eps : 1));
-      return where(is_outside, clamps ? 0 : kNotANumber, grad / (self * (1 - self)));
+      const auto variance = self * (1 - self);
+      const auto slope = grad / variance;
+      if (eps && *eps >= 0) return where(self < *eps, 0, where(self > 1 - *eps, 0, slope));
+      return where(variance < 0, kNotANumber, slope);
   domain: {self: [0.05, 0.95]}
   samples: [{}, {eps: 0.25}]
 
 - op: special_entr(Tensor self) -> Tensor
   map: where(self < 0, -kInfinity, where(self == 0, 0, -self * log(self)))
   promote: floating
+  accepts: floating
   variants: [out]
   derivative:
     self: grad * (-1 - log(self))
@@ -134,6 +137,7 @@
 - op: copysign.Tensor(Tensor self, Tensor other) -> Tensor
   map: copysign(self, other)
   promote: floating
+  accepts: floating
   with_scalar: {copysign.Scalar: other}
   out_overload: out
   derivative:

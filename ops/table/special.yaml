@@ -2,12 +2,14 @@
 - op: erfc(Tensor self) -> Tensor
   map: erfc(self)
   promote: floating
+  accepts: floating
   derivative:
     self: -2 * kInverseRootPi * grad * exp(-(self * self))
 
 - op: special_erfcx(Tensor self) -> Tensor
   map: erfcx(self)
   promote: floating
+  accepts: floating
   variants: [out]
   derivative:
     self: 2 * grad * (self * result - kInverseRootPi)
@@ -15,6 +17,7 @@
 - op: erfinv(Tensor self) -> Tensor
   map: erfinv(self)
   promote: floating
+  accepts: floating
   autocast: wide
   derivative:
     self: grad * exp(result * result) * (0.5 / kInverseRootPi)
@@ -23,6 +26,7 @@
 - op: special_ndtri(Tensor self) -> Tensor
   map: ndtri(self)
   promote: floating
+  accepts: floating
   variants: [out]
   derivative:
     self: grad * exp(0.5 * result * result) * (1 / kInverseRoot2Pi)
@@ -31,6 +35,7 @@
 - op: special_log_ndtr(Tensor self) -> Tensor
   map: log_ndtr(self)
   promote: floating
+  accepts: floating
   variants: [out]
   derivative:
     self: grad * _log_ndtr_slope(self)
@@ -39,12 +44,14 @@
 - op: _log_ndtr_slope(Tensor self) -> Tensor
   map: 2 * kInverseRoot2Pi / erfcx(self * -kHalfRoot2)
   promote: floating
+  accepts: floating
   derivative:
     self: -grad * result * (self + result)
 
 - op: i0(Tensor self) -> Tensor
   map: bessel_i(0, self, false)
   promote: floating
+  accepts: floating
   derivative:
     self: grad * special_i1(self)
   domain: &both_ranges {self: [-10, 10]}
@@ -52,6 +59,7 @@
 - op: special_i0e(Tensor self) -> Tensor
   map: bessel_i(0, self, true)
   promote: floating
+  accepts: floating
   variants: [out]
   derivative:
     self: grad * (special_i1e(self) - sign(self) * result)
@@ -60,6 +68,7 @@
 - op: special_i1(Tensor self) -> Tensor
   map: bessel_i(1, self, false)
   promote: floating
+  accepts: floating
   variants: [out]
   derivative:
     self: grad * where(self == 0, 0.5, i0(self) - result / where(self == 0, 1, self))
@@ -68,6 +77,7 @@
 - op: special_i1e(Tensor self) -> Tensor
   map: bessel_i(1, self, true)
   promote: floating
+  accepts: floating
   variants: [out]
   derivative:
     self: grad * where(self == 0, 0.5, special_i0e(self) - abs(result) - result / where(self == 0, 1, self))
@@ -76,6 +86,7 @@
 - op: lgamma(Tensor self) -> Tensor
   map: lgamma(self)
   promote: floating
+  accepts: floating
   derivative:
     self: grad * digamma(self)
   domain: &beside_poles {self: [0.2, 6]}
@@ -83,6 +94,7 @@
 - op: digamma(Tensor self) -> Tensor
   map: digamma(self)
   promote: floating
+  accepts: floating
   derivative:
     self: grad * polygamma(1, self)
   domain: *beside_poles
@@ -90,6 +102,7 @@
 - op: polygamma(int n, Tensor self) -> Tensor
   map: polygamma(n, self)
   promote: floating
+  accepts: floating
   variants: [out]
   derivative:
     self: grad * polygamma(n + 1, self)
@@ -110,6 +123,7 @@
 - op: special_zeta(Tensor self, Tensor other) -> Tensor
   map: zeta(self, other)
   promote: floating
+  accepts: floating
   variants: [out]
   fuse_derivative: false
   derivative:

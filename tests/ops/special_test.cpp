@@ -159,6 +159,7 @@ TEST(Special, TakeTheirLimits) {
   EXPECT_TENSOR(x.i0(), {kInfinity, 1.2660659, 1.0, 1.2660659, kInfinity, kNotANumber});
   EXPECT_TENSOR(igamma(ones({}), x), {kNotANumber, kNotANumber, 0.0, 0.6321206, 1.0, kNotANumber});
   EXPECT_TENSOR(logaddexp(x, x), {-kInfinity, kLn2 - 1, kLn2, kLn2 + 1, kInfinity, kNotANumber});
+  EXPECT_TENSOR(polygamma(101, ones({})), kInfinity);
   EXPECT_TENSOR(xlogy(0, x), {0.0, 0.0, 0.0, 0.0, 0.0, kNotANumber});
   EXPECT_TENSOR(special_zeta(x, 1),
                 {kNotANumber, kNotANumber, kNotANumber, kInfinity, 1.0, kNotANumber});

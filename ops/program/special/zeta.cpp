@@ -21,10 +21,10 @@ Value sum_from(const Value& q, const Value& s, double scale, auto power) {
     const Value growth = (s + (2 * k - 1)) * inverse * ((s + 2 * k) * inverse);
     corrections = corrections * growth + kBernoulliRatios[k - 1];
   }
-  // Where the corrections diverge, their factor has underflowed.
+  // Where the corrections would diverge, the first terms outweigh all the rest.
   const Value factor = power(w);
   const Value rest = factor * ((corrections * (s * inverse) + 0.5) * inverse + 1 / (s - 1));
-  Value sum = where(factor == 0, 0, rest);
+  Value sum = where(s > 4 * w, 0, where(factor == 0, 0, rest));
   for (k = direct_terms - 1; k >= 0; --k) sum = sum + power(q + k) / (q + k);
   return scale * sum;
 }
