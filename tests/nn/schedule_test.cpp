@@ -8,7 +8,7 @@ namespace {
 using namespace optim;
 
 template <class Kind, class... Arguments>
-std::vector<double> rates(Arguments... arguments) {
+std::vector<double> rates(const Arguments&... arguments) {
   SGD optimizer({zeros({1})}, {.lr = 1, .momentum = 0.9});
   Kind schedule(optimizer, arguments...);
   std::vector<double> all;
