@@ -28,7 +28,8 @@ class Bucket {
   bool is_complete() const { return arrived >= parameters_.size(); }
   bool has_begun() const { return ticket_.defined(); }
 
-  void begin() {
+  /// `prefix` tells a second sum of one pass from the first sum of the next, on another rank.
+  void begin(const std::string& prefix = "") {
     Tensors parts;
     for (const Tensor& parameter : parameters_) {
       const Tensor grad = parameter.grad();
@@ -37,7 +38,7 @@ class Bucket {
     const Tensor joined = cat(parts);
     dtype_ = widened(joined.dtype());
     count_ = joined.numel();
-    ticket_ = _begin_sum(joined.to(cpu_device(), dtype_), description_);
+    ticket_ = _begin_sum(joined.to(cpu_device(), dtype_), prefix + description_);
     arrived_before = arrived;
   }
 
@@ -143,7 +144,7 @@ class DataParallel::Averager {
     Tensor sum = bucket.finish();
     if (!succeeded) return;
     if (bucket.arrived > bucket.arrived_before) {  // a pass within the pass has added more
-      bucket.begin();
+      bucket.begin("a nested pass's share of ");
       sum = bucket.finish();
     }
     bucket.deliver(sum);

@@ -37,10 +37,12 @@ struct Place {
 };
 
 /// CLBlast may copy all three matrices, padded to whole tiles, into one buffer of its own.
-bool fits_32_bits(const gpu::Space& space) {
+bool fits_library(const gpu::Space& space, cl_ulong largest_buffer) {
   const auto padded = [&](int dim) { return static_cast<double>(space.sizes[dim] + 127); };
   const double copies = padded(1) * padded(2) + (padded(1) + padded(2)) * padded(3);
-  return copies * static_cast<double>(space.sizes[0]) <= 2 * kFarthest &&
+  const auto element = static_cast<double>(sdk::size_of(space.operands[0].dtype));
+  return copies * element <= static_cast<double>(largest_buffer) &&
+         copies * static_cast<double>(space.sizes[0]) <= 2 * kFarthest &&
          std::ranges::all_of(space.operands, [&](const gpu::Operand& operand) {
            return operand.extent(space.sizes) <= kFarthest;
          });
@@ -64,17 +66,35 @@ struct Matrices {
   int64_t leading;
 };
 
+/// From this many multiplications per matrix, GemmStridedBatched may ignore offsets and strides.
+int64_t least_indirect_work(cl_device_id device, kr_dtype dtype) {
+  using clblast::Precision;
+  std::unordered_map<std::string, std::size_t> tuning;
+  const Precision precision = dtype == KR_FLOAT32 ? Precision::kSingle : Precision::kDouble;
+  check(static_cast<cl_int>(clblast::RetrieveParameters(device, "GemmRoutine", precision, tuning)),
+        "CLBlast's RetrieveParameters");
+  const auto side = static_cast<int64_t>(tuning.at("XGEMM_MIN_INDIRECT_SIZE"));
+  return side * side * side;
+}
+
 template <class T>
 clblast::StatusCode multiply(const gpu::Dims& sizes, const Matrices& a, const Matrices& b,
-                             const Matrices& c, sdk::Launch launch, cl_command_queue queue) {
+                             const Matrices& c, bool one_by_one, sdk::Launch launch,
+                             cl_command_queue queue) {
   constexpr auto kLayout = clblast::Layout::kRowMajor;
   const Place left(a.operand, sizes, launch);
   const Place right(b.operand, sizes, launch);
   const Place result(c.operand, {sizes.begin(), sizes.end() - 1}, launch);
-  if (sizes[0] == 1) {
-    return clblast::Gemm<T>(kLayout, a.transpose, b.transpose, sizes[1], sizes[2], sizes[3], 1,
-                            left.memory, left.offset, a.leading, right.memory, right.offset,
-                            b.leading, 0, result.memory, result.offset, c.leading, &queue);
+  if (one_by_one) {
+    auto status = clblast::StatusCode::kSuccess;
+    for (int64_t i = 0; i < sizes[0] && status == clblast::StatusCode::kSuccess; ++i) {
+      status = clblast::Gemm<T>(kLayout, a.transpose, b.transpose, sizes[1], sizes[2], sizes[3], 1,
+                                left.memory, left.offset + i * a.operand.strides[0], a.leading,
+                                right.memory, right.offset + i * b.operand.strides[0], b.leading, 0,
+                                result.memory, result.offset + i * c.operand.strides[0], c.leading,
+                                &queue);
+    }
+    return status;
   }
   return clblast::GemmStridedBatched<T>(
       kLayout, a.transpose, b.transpose, sizes[1], sizes[2], sizes[3], 1, left.memory, left.offset,
@@ -93,7 +113,9 @@ bool Device::plan_library_product(gpu::Plan& plan, const kr_primitive& primitive
   const std::optional<Matrices> right = Matrices::of(space, space.operands[1], 3, 2);
   const bool is_worth_it =
       space.count(1, 4) >= kLeastWork && std::min(space.sizes[1], space.sizes[2]) > 1;
-  if (!left || !right || !is_worth_it || !fits_32_bits(space)) return false;
+  if (!left || !right || !is_worth_it ||
+      !fits_library(space, device_info<cl_ulong>(id_, CL_DEVICE_MAX_MEM_ALLOC_SIZE)))
+    return false;
 
   gpu::Program epilogue = gpu::copy_of(primitive.epilogue);
   std::optional<Matrices> result = Matrices::of(space, space.operands.back(), 1, 2);
@@ -104,13 +126,14 @@ bool Device::plan_library_product(gpu::Plan& plan, const kr_primitive& primitive
   if (!is_direct)
     result = {plan.add_scratch(dtype, space.count(0, 3), gpu::dense_strides(sizes)),
               clblast::Transpose::kNo, sizes[2]};
-  plan.add_step(
-      [this, dtype, all = space.sizes, a = *left, b = *right, c = *result](sdk::Launch launch) {
-        const std::lock_guard lock(launch_mutex_);
-        const auto run = dtype == KR_FLOAT32 ? multiply<float> : multiply<double>;
-        check(static_cast<cl_int>(run(all, a, b, c, launch, queue_)), "CLBlast's GEMM");
-        check(clFlush(queue_), "clFlush");  // it is long enough to start at once
-      });
+  const bool one_by_one = sizes[0] == 1 || space.count(1, 4) >= least_indirect_work(id_, dtype);
+  plan.add_step([this, dtype, one_by_one, all = space.sizes, a = *left, b = *right,
+                 c = *result](sdk::Launch launch) {
+    const std::lock_guard lock(launch_mutex_);
+    const auto run = dtype == KR_FLOAT32 ? multiply<float> : multiply<double>;
+    check(static_cast<cl_int>(run(all, a, b, c, one_by_one, launch, queue_)), "CLBlast's GEMM");
+    check(clFlush(queue_), "clFlush");  // it is long enough to start at once
+  });
   if (is_direct) return true;
 
   // The epilogue becomes a map that loads the product.

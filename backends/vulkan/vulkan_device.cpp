@@ -134,7 +134,7 @@ sdk::KernelPtr Device::prepare_plan(const kr_plan& plan) {
 }
 
 std::uint64_t Device::execute(VkCommandBuffer commands) {
-  const Range everything{0, 1ULL << 63, true};
+  const Range everything{0, UINT64_MAX, true};  // some drivers' addresses have the top bit set
   const std::lock_guard lock(queue_mutex_);
   vkCmdExecuteCommands(queue_.next({&everything, 1}).commands, 1, &commands);
   return queue_.flush();

@@ -131,6 +131,7 @@
 
 - op: linalg_pinv.atol_rtol_float(Tensor self, *, float? atol=None, float? rtol=None, bool hermitian=False) -> Tensor
   composite: compose_pinv_of_numbers
+  autocast: wide
   variants: [out]
   samples: [{self: {shape: [3, 2], diagonal: 5}, atol: 0.001}]
 

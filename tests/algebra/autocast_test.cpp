@@ -17,6 +17,7 @@ TEST(Autocast, NarrowsProductsAndWidensSums) {
     EXPECT_EQ(y.softmax(-1).dtype(), float32);
     EXPECT_EQ(mse_loss(y, x).dtype(), float32);
     EXPECT_EQ(linalg_inv(y).dtype(), float32);
+    EXPECT_EQ(linalg_pinv(y).dtype(), float32);
     EXPECT_EQ(mm(x.to(float64), x.to(float64)).dtype(), float64);
     EXPECT_EQ(x.clone().addmm_(x, x).dtype(), float32);
   }

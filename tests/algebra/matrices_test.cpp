@@ -189,6 +189,11 @@ TEST(MatrixErrors, NameTheOperatorAndTheBatchElement) {
                  "takes matrices");
 }
 
+TEST(Lapack, TakesAWorkspaceWhoseSizeNoFloatHolds) {
+  const Tensor values = arange(2895).to(float32);
+  EXPECT_TRUE(equal(std::get<0>(linalg_eigh(diag_embed(values))), values));
+}
+
 TEST(Lapack, IsLoadedOnFirstUseAndStartsNoThreads) {
   const auto read = [](const char* path) {
     return (std::ostringstream() << std::ifstream(path).rdbuf()).str();

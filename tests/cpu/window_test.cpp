@@ -144,8 +144,9 @@ TEST(CpuConvolution, FromManyThreadsAtOnce) {
 
 TEST(CpuMaxPool, RandomWindows) {
   for (int round = 0; round < 60 && !HasFailure(); ++round) {
-    const Window window = random_window();
+    Window window = random_window();
     const Sizes planes{random_integer(1, 3), pick({1, 3, 16, 25})};
+    if (planes[1] <= 3) window.input.back() += random_integer(0, 70);  // rows that fill vectors
     const Sizes sizes = joined(planes, window.input);
     Array x(KR_FLOAT32, KR_ROLE_INPUT, sizes,
             pick({dense_strides(sizes), channels_last_strides(sizes), random_strides(sizes)}));

@@ -187,6 +187,15 @@ TEST(OpenCl, MultipliesMatricesFarIntoAnAllocation) try {
   GTEST_SKIP() << "the device cannot allocate 4 GiB at once";
 }
 
+TEST(OpenCl, LargeBatchedProductsHonourOffsetsAndStrides) {
+  const Tensor host = randint(4, {3, 896, 896}).to(float32);
+  const Tensor all = host.to("opencl");
+  const auto product = [](const Tensor& x) {
+    return bmm(x.narrow(0, 0, 2), x[2].expand({2, -1, -1})).to("cpu");
+  };
+  EXPECT_TRUE(equal(product(all), product(host)));
+}
+
 TEST(OpenCl, WithoutADriverItSaysSoAndTheCpuWorks) {
   const test::ScratchFolder empty;
   const test::Outcome outcome =

@@ -180,3 +180,36 @@ def test_a_misspelt_option_is_refused():
         torch.compile(torch.sin, backend=torch_backend.backend, options={"devise": "cpu"})(
             torch.ones(1)
         )
+
+
+def test_changing_a_saved_output_is_refused():
+    y = compiled(lambda x: x.exp())(torch.randn(3, requires_grad=True))
+    y.add_(1)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        y.sum().backward()
+
+
+def test_follows_the_default_dtype_of_pytorch():
+    def function(x, counts):
+        return x @ torch.eye(3) + torch.full((3,), 0.1), counts / 3
+
+    torch.set_default_dtype(torch.float64)
+    try:
+        inputs = torch.randn(3), torch.arange(3)
+        torch.testing.assert_close(
+            compiled(function)(*inputs), function(*inputs), rtol=1e-14, atol=0
+        )
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
+def test_parameters_may_be_shared_or_made_for_inference():
+    x = torch.randn(2, 3)
+    shared = nn.Linear(3, 3).share_memory()
+    assert_close(compiled(shared, "vulkan")(x), shared(x))
+    with torch.inference_mode():
+        model = nn.Linear(3, 3)
+        forward = compiled(model, "vulkan")
+        assert_close(forward(x), model(x))
+        model.bias.add_(1)
+        assert_close(forward(x), model(x))

@@ -92,8 +92,8 @@ class PivotOrder final : public DenseKernel {
 
 /// Enough for LAPACK to work in blocks of columns.
 template <class T>
-std::vector<T> block_workspace(int columns) {
-  return std::vector<T>(int64_t{64} * columns);
+std::vector<T> block_workspace(int rows, int columns) {
+  return std::vector<T>(int64_t{std::min(64, rows)} * columns);
 }
 
 /// (self) -> reflectors, tau
@@ -105,7 +105,7 @@ class Reflectors final : public MatrixKernel {
   void launch(sdk::Launch launch) override {
     T* all = input_.to(output<T>(launch, 0), launch);
     for_shares([&](Share share) {
-      std::vector<T> work = block_workspace<T>(columns_);
+      std::vector<T> work = block_workspace<T>(rows_, columns_);
       for (int64_t i = share.begin; i < share.end; ++i) {
         KEYRAIL_LAPACKE(T, geqrf_work)
         (LAPACK_COL_MAJOR, rows_, columns_, all + i * area(), rows_,
@@ -129,7 +129,7 @@ class ReflectorProduct final : public MatrixKernel {
     T* all = input_.to(output<T>(launch, 0), launch);
     const T* tau = factors_.to(scratch_.in<T>(launch), launch);
     for_shares([&](Share share) {
-      std::vector<T> work = block_workspace<T>(columns_);
+      std::vector<T> work = block_workspace<T>(rows_, columns_);
       for (int64_t i = share.begin; i < share.end; ++i) {
         KEYRAIL_ROUTINE(T, LAPACKE_, orgqr_work, ungqr_work)
         (LAPACK_COL_MAJOR, rows_, columns_, reflectors_, all + i * area(), rows_,

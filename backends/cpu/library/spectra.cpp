@@ -26,15 +26,33 @@ class Eigh final : public MatrixKernel {
             triangle_ == 'U' ? check_finite(i, a + j * rows_, j + 1)
                              : check_finite(i, a + j * rows_ + j, rows_ - j);
           }
-          check_converged(i, KEYRAIL_ROUTINE(T, LAPACKE_, syevd, heevd)(
-                                 LAPACK_COL_MAJOR, vectors != nullptr ? 'V' : 'N', triangle_, rows_,
-                                 a, rows_, output<Real<T>>(launch, 0) + i * rows_));
+          check_converged(i, solve(a, vectors != nullptr, output<Real<T>>(launch, 0) + i * rows_));
         },
         kEffort * columns_);
   }
 
  private:
   static constexpr int64_t kEffort = 8;
+
+  /// LAPACK's own query for the workspace rounds a large size down to a float.
+  int solve(T* a, bool with_vectors, Real<T>* values) const {
+    const int64_t n = rows_;
+    const int64_t square = with_vectors ? area() : 0;
+    const int64_t count = (kIsComplex<T> ? 1 : 2) * square + 70 * n + 1;
+    const auto work = std::make_unique_for_overwrite<T[]>(count);
+    std::vector<int> integers(5 * n + 3);
+    const auto run = [&](auto... reals) {
+      return KEYRAIL_ROUTINE(T, LAPACKE_, syevd_work, heevd_work)(
+          LAPACK_COL_MAJOR, with_vectors ? 'V' : 'N', triangle_, rows_, a, rows_, values,
+          work.get(), count, reals..., integers.data(), std::ssize(integers));
+    };
+    if constexpr (kIsComplex<T>) {
+      std::vector<Real<T>> reals(2 * square + 5 * n + 1);
+      return run(reals.data(), std::ssize(reals));
+    } else {
+      return run();
+    }
+  }
 
   char triangle_;
   Region scratch_;

@@ -1,7 +1,8 @@
-// The loop of max pooling, with channels in the lanes.
+// The loop of max pooling, with channels or else neighbouring windows in the lanes.
 #include <cmath>
 #include <limits>
 
+#include "simd/copy.hpp"
 #include "simd/loops.hpp"
 #include "simd/vector.hpp"
 
@@ -53,25 +54,47 @@ HWY_INLINE void store_indices(Indices value, Lanes lanes, int64_t* to) {
   });
 }
 
-/// The first largest value wins, or else the last NaN.
+/// The first largest value wins, or else the last NaN. A lane's pixels are `shifts` past the
+/// window's.
+template <class Lanes>
+HWY_INLINE void pool_lanes(const Window& window, Indices shifts, const auto& load, Lanes lanes,
+                           float* output, int64_t* indices) {
+  const auto index_of = [](int64_t pixel) { return splat(static_cast<std::int32_t>(pixel)); };
+  Floats best = splat(-std::numeric_limits<float>::infinity());
+  Indices where = index_of(window.first_pixel());
+  window.for_each_pixel([&](int64_t pixel) {
+    const Floats value = load(pixel);
+    const auto better = hn::Or(hn::Gt(value, best), hn::IsNaN(value));
+    best = hn::IfThenElse(better, value, best);
+    where = hn::IfThenElse(hn::RebindMask(Tag<std::int32_t>(), better), index_of(pixel), where);
+  });
+  lanes.store(best, output);
+  store_indices(hn::Add(where, shifts), lanes, indices);
+}
+
 void pool_channels(const Window& window, const float* input, int64_t channels, float* output,
                    int64_t* indices) {
   for_each_vector<float>(channels, [&](int64_t c, auto lanes) {
-    const auto index_of = [](int64_t pixel) { return splat(static_cast<std::int32_t>(pixel)); };
-    Floats best = splat(-std::numeric_limits<float>::infinity());
-    Indices where = index_of(window.first_pixel());
-    window.for_each_pixel([&](int64_t pixel) {
-      const Floats value = lanes.load(input + pixel * channels + c);
-      const auto better = hn::Or(hn::Gt(value, best), hn::IsNaN(value));
-      best = hn::IfThenElse(better, value, best);
-      where = hn::IfThenElse(hn::RebindMask(Tag<std::int32_t>(), better), index_of(pixel), where);
-    });
-    lanes.store(best, output + c);
-    store_indices(where, lanes, indices + c);
+    const auto load = [&](int64_t pixel) { return lanes.load(input + pixel * channels + c); };
+    pool_lanes(window, splat(std::int32_t{0}), load, lanes, output + c, indices + c);
   });
 }
 
-/// The same for one channel. Masks stand in for a branch that could not be predicted.
+/// A vector of windows in one plane, each `stride` further than the one before.
+void pool_neighbours(const Window& window, const float* input, int64_t stride, float* output,
+                     int64_t* indices) {
+  const Whole<float> lanes;
+  const Indices shifts =
+      hn::Mul(hn::Iota(Tag<std::int32_t>(), 0), splat(static_cast<std::int32_t>(stride)));
+  const auto load = [&](int64_t pixel) {
+    if (stride == 1) return lanes.load(input + pixel);
+    if (stride == 2) return load_spaced<float, 2>(input + pixel, 0, lanes);
+    return hn::GatherIndex(Tag<float>(), input + pixel, shifts);
+  };
+  pool_lanes(window, shifts, load, lanes, output, indices);
+}
+
+/// One window of one channel. Masks stand in for a branch that could not be predicted.
 void pool_plane(const Window& window, const float* input, float* output, int64_t* index) {
   float best = -std::numeric_limits<float>::infinity();
   int64_t where = window.first_pixel();
@@ -97,14 +120,29 @@ void pool_lines(const MaxPoolJob job,
   int64_t row = job.begin % height.output;
   int64_t plane = job.begin / height.output % depth.output;
   int64_t image = job.begin / height.output / depth.output;
+  const auto has_whole_neighbours = [&](int64_t position) {
+    const int64_t last = position + kLanes<float> - 1;
+    return channels == 1 && job.boxes == nullptr && last < width.output &&
+           width.start(position) >= 0 &&
+           width.start(last) + (width.taps - 1) * width.dilation < width.input;
+  };
   for (int64_t line = job.begin; line < job.end; ++line) {
     Window window{
         covered(image, 0, plane), covered(image, 1, row), {0, 0}, height.input, width.input};
     const float* input = job.input + image * depth.input * height.input * width.input * channels;
-    for (int64_t position = 0; position < width.output; ++position, out += channels) {
+    for (int64_t position = 0; position < width.output;) {
       window.columns = covered(image, 2, position);
-      channels == 1 ? pool_plane(window, input, job.output + out, job.indices + out)
-                    : pool_channels(window, input, channels, job.output + out, job.indices + out);
+      int64_t done = 1;
+      if (has_whole_neighbours(position)) {
+        pool_neighbours(window, input, width.stride, job.output + out, job.indices + out);
+        done = kLanes<float>;
+      } else if (channels == 1) {
+        pool_plane(window, input, job.output + out, job.indices + out);
+      } else {
+        pool_channels(window, input, channels, job.output + out, job.indices + out);
+      }
+      position += done;
+      out += done * channels;
     }
     if (++row < height.output) continue;
     row = 0;

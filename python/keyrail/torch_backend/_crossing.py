@@ -62,15 +62,16 @@ def _stamp(whole: torch.Tensor, version: int) -> tuple[int, int | None]:
 def _resident_copy(parameter: torch.Tensor, device: str) -> keyrail.Tensor:
     storage = parameter.untyped_storage()
     whole = torch.empty(0, dtype=parameter.dtype).set_(storage)
+    version = 0 if parameter.is_inference() else parameter._version
     resident = _residents.setdefault(storage, _Resident())
-    if resident.stamp is not None and resident.stamp != _stamp(whole, parameter._version):
+    if resident.stamp is not None and resident.stamp != _stamp(whole, version):
         resident.copies.clear()
     key = device, parameter.dtype
     if key not in resident.copies:
         resident.copies[key] = keyrail.from_dlpack(to_dlpack(whole)).to(device)
-        if storage.resizable():
+        if storage.resizable() and not storage.is_shared():
             torch._lazy_clone(whole)
-        resident.stamp = _stamp(whole, parameter._version)
+        resident.stamp = _stamp(whole, version)
     return resident.copies[key].as_strided(
         parameter.shape, parameter.stride(), parameter.storage_offset()
     )

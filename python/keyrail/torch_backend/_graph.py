@@ -40,6 +40,21 @@ def _root_of(node: fx.Node) -> fx.Node:
     return _root_of(node.args[0]) if _is_view(node) else node
 
 
+def _is_tensor(value: Any) -> bool:
+    return isinstance(value, fx.Node) and isinstance(value.meta.get("val"), torch.Tensor)
+
+
+def _promotes_to_default(node: fx.Node) -> bool:
+    """Whether it maps whole numbers to floating ones, as a division does."""
+    dtypes = [each.meta["val"].dtype for each in node.all_input_nodes if _is_tensor(each)]
+    return (
+        torch.Tag.pointwise in node.target.tags
+        and _is_tensor(node)
+        and node.meta["val"].is_floating_point()
+        and not any(dtype.is_floating_point or dtype.is_complex for dtype in dtypes)
+    )
+
+
 def _memory_order(traced: torch.Tensor) -> list[int]:
     """From the outermost dimension. Hints stand for symbols, since comparing those adds guards."""
     strides = [each if isinstance(each, int) else each.node.hint for each in traced.stride()]
@@ -92,13 +107,16 @@ class _Translation:
             if node.op == "call_function":
                 self._in_body[node] = self._translate(node)
 
-        results = []
-        for position, node in enumerate(nodes[-1].args[0]):
+        results, outputs = [], nodes[-1].args[0]
+        shared = set(given)
+        if device == "cpu":  # what is saved of an output must have that output's version
+            shared |= {_root_of(n) for n in outputs[:first_saved] if isinstance(n, fx.Node)}
+        for position, node in enumerate(outputs):
             if not isinstance(node, fx.Node):
                 results.append(node)
-            elif first_saved is None or position < first_saved or _root_of(node) in given:
+            elif first_saved is None or position < first_saved or _root_of(node) in shared:
                 results.append(self._in_pytorch(node))
-            elif device != "cpu" and isinstance(node.meta.get("val"), torch.Tensor):
+            elif device != "cpu" and _is_tensor(node):
                 saved.on_device.add(node.name)
                 results.append(self._exported(self._in_body[node], stand_in))
             else:
@@ -116,8 +134,18 @@ class _Translation:
         if node.target in _SEE_STORAGE:
             args = self._with_traced_storage(node, args)
         kwargs = {name: value for name, value in kwargs.items() if name not in _PYTORCH_ONLY}
-        if any(each.name == "device" for each in node.target._schema.arguments):
+        names = {each.name for each in node.target._schema.arguments}
+        if "device" in names:
             kwargs["device"] = self.device
+        # The two libraries' default dtypes may differ.
+        if {"device", "dtype"} <= names:
+            kwargs["dtype"] = node.meta["val"].dtype
+        elif _promotes_to_default(node):
+            dtype = _converted(node.meta["val"].dtype)
+            args = tuple(
+                self.body.call_method("to", (ours, dtype)) if _is_tensor(theirs) else ours
+                for ours, theirs in zip(args, node.args, strict=True)
+            )
         args, kwargs = fx.node.map_aggregate((args, kwargs), _converted)
         return self.body.call_function(function, args, kwargs)
 
