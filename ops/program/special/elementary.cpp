@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <keyrail/core/check.hpp>
 #include <keyrail/ops/formula_terms.hpp>
 
 #include "program/special/fitted.hpp"
@@ -93,6 +94,7 @@ Value sinc(const Value& x) { return where(x == 0, 1, waves_of(x).sine / x); }
 
 // Differentiating x sinc(x) = sin(pi x) / pi gives a recurrence, which cancels near 0.
 Value sinc_derivative(const Value& x, int64_t order) {
+  check(order >= 0 && order <= 64, "takes orders from 0 to 64, not {}", order);
   const auto [sine, cosine] = waves_of(x);
   Value far = sinc(x);
   for (int64_t n = 1; n <= order; ++n) {
