@@ -1,7 +1,9 @@
 - op: view_as_real(Tensor(a) self) -> Tensor(a)
   view: view_of_parts(self)
   derivative:
-    self: _from_parts(grad)
+    self: |
+      const bool is_paired = grad.is_contiguous() && grad.storage_offset() % 2 == 0 && grad.impl().storage->batch() == nullptr;
+      return is_paired && !backward.is_recorded() ? grad.view_as_complex() : _from_parts(grad);
   samples: [{self: {shape: [2, 3], dtype: complex}}, {self: {shape: [], dtype: complex}}]
 
 - op: view_as_complex(Tensor(a) self) -> Tensor(a)

@@ -63,5 +63,21 @@ TEST(Fourier, RefusesBadLengths) {
   EXPECT_REFUSED(ones({4}, complex64).fft_rfft(), "takes float32 and float64");
 }
 
+TEST(Fourier, AFewLongLinesGiveWhatTheyDoAmongMany) {
+  for (const int64_t points : {4096, 67 * 101, 70 * 130}) {
+    for (const auto& [dtype, tolerance] : {std::pair(complex64, 1e-5), {complex128, 1e-13}}) {
+      const Tensor many = randn({2 * points, 6}, dtype).slice(0, 0, {}, 2);
+      const Tensor few = many.narrow(1, 0, 3);
+      const auto gap = [](const Tensor& a, const Tensor& b) {
+        return (a - b.narrow(1, 0, 3)).abs().max().item<double>();
+      };
+      EXPECT_LT(gap(fft_fft(few, {}, 0, "ortho"), fft_fft(many, {}, 0, "ortho")), tolerance)
+          << points;
+      EXPECT_LT(gap(fft_ifft(few, {}, 0, "ortho"), fft_ifft(many, {}, 0, "ortho")), tolerance)
+          << points;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace keyrail

@@ -1,5 +1,7 @@
 // pocketfft's plans, run on vectors whose lanes are different lines. Its own driver for many lines
 // moves one number at a time, which takes longer than the transform.
+#include <cstring>
+
 #include "simd/copy.hpp"
 #include "simd/loops.hpp"
 
@@ -30,6 +32,20 @@ void move_lines(Matrix<T> rows, const FourierJob::Lines& tensor, int64_t first, 
   if (kIsOutput && parts == 2 && tensor.line_stride == 2) {
     for (int64_t i = 0; i < points; ++i)
       interleave(start + i * tensor.point_stride, rows.row(2 * i), rows.row(2 * i + 1), lines);
+    return;
+  }
+  if (!kIsOutput && parts == 2 && tensor.point_stride < tensor.line_stride) {
+    constexpr int64_t kRun = 64;  // numbers are closed up first, so that whole squares transpose
+    T closed[kLanes<T>][2 * kRun];
+    for (int64_t i = 0; i < points; i += kRun) {
+      const int64_t count = std::min(kRun, points - i);
+      for (int64_t line = 0; line < lines; ++line) {
+        const T* from = start + line * tensor.line_stride + i * tensor.point_stride;
+        for (int64_t j = 0; j < count; ++j)
+          std::memcpy(&closed[line][2 * j], from + j * tensor.point_stride, 2 * sizeof(T));
+      }
+      move(rows.from(2 * i, 0), {closed[0], 1, 2 * kRun}, 2 * count);
+    }
     return;
   }
   constexpr int64_t kBlock = 8;  // both parts of a number are moved while it is in the cache
