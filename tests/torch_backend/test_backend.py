@@ -116,11 +116,11 @@ def test_a_missing_operator_runs_in_pytorch_and_is_reported(device):
     assert torch_backend.left_to_pytorch == {"special_bessel_j0": 2}
 
 
-@pytest.mark.filterwarnings("ignore:keyrail lacks")
 def test_control_flow_runs_in_pytorch():
     choose = compiled(lambda x: torch.cond(x.sum() > 0, torch.sin, torch.cos, (x * 2,)))
     x = torch.ones(2)
-    assert_close([choose(x), choose(-x)], [(2 * x).sin(), (2 * x).cos()])
+    with pytest.warns(UserWarning, match="keyrail lacks cond"):
+        assert_close([choose(x), choose(-x)], [(2 * x).sin(), (2 * x).cos()])
 
 
 def test_nothing_is_copied_on_the_cpu():
