@@ -1,4 +1,5 @@
-// Each of these ends the job, and so has one of its own.
+// Each of these ends the job, and so has one of its own. DISABLED_ only keeps them out of the
+// other jobs: CMakeLists.txt runs each by name.
 #include <csignal>
 #include <keyrail/keyrail.hpp>
 
