@@ -65,6 +65,7 @@ keyrail_add_plugin(cpu
   primitives/reduction.cpp
   primitives/scan.cpp
   primitives/sort.cpp
+  recycled.cpp
   staging.cpp
   threads.cpp
   walk.cpp)
@@ -109,6 +110,9 @@ function(keyrail_cpu_add_isa isa)
   target_link_libraries(keyrail_cpu PRIVATE $<TARGET_OBJECTS:${target}>)
   add_dependencies(keyrail_cpu ${target})
 endfunction()
+
+set_property(SOURCE simd/float_steps.cpp PROPERTY COMPILE_OPTIONS
+  "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")  # interleaves unrolled formulas
 
 keyrail_cpu_add_isa(baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

@@ -33,7 +33,9 @@ struct Isa {
   /// The loops that bring a tile of elements into a register, and back.
   Step::Run (*load)(kr_dtype dtype);
   Step::Run (*store)(kr_dtype dtype);
-  /// Stores in[0] to `out` and in[1] to in[2], two floating operands with gaps of one element.
+  /// Loads in[2] to in[1] and in[0] to `out`, two floating operands with gaps of one element.
+  Step::Run (*load_pair)(kr_dtype dtype);
+  /// Stores in[0] to `out` and in[1] to in[2], likewise.
   Step::Run (*store_pair)(kr_dtype dtype);
   Step::Run load_index;
   /// The link for an instruction on float32. It has no code if the instruction cannot be chained.

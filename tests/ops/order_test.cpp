@@ -107,5 +107,20 @@ TEST(Scans, LogcumsumexpKeepsGrowingOverLongLines) {
   EXPECT_TENSOR(zeros(1 << 20).logcumsumexp(0).select(0, -1), 20 * kLn2);
 }
 
+TEST(Sort, OrdersLongLinesOfAnyRange) {
+  for (const int64_t reach : {int64_t{3}, int64_t{1} << 20, int64_t{1} << 31, int64_t{1} << 62}) {
+    const Tensor line = randint(-reach, reach, {20000});
+    for (const bool descending : {false, true}) {
+      const auto [sorted, order] = line.sort(0, descending);
+      const Tensor before = sorted.narrow(0, 0, 19999);
+      const Tensor after = sorted.narrow(0, 1, 19999);
+      const Tensor is_stable =
+          (before == after) & (order.narrow(0, 0, 19999) < order.narrow(0, 1, 19999));
+      EXPECT_TRUE((is_stable | (descending ? before > after : before < after)).all().item<bool>());
+      EXPECT_TRUE(equal(line.gather(0, order), sorted));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace keyrail

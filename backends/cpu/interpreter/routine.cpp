@@ -73,7 +73,7 @@ void Routine::find_streams(const Space& space) {
     const Operand& operand = space.operands[slot];
     const int64_t stride = tiling_.across.strides[slot];
     const bool is_one_run =
-        tiling_.rows == 1 ? stride == 1 || stride == 2 : tiling_.is_contiguous(slot);
+        tiling_.rows == 1 ? stride >= 1 && stride <= 4 : tiling_.is_contiguous(slot);
     if (operand.role == KR_ROLE_INDEX || !is_one_run) continue;
     const int64_t spacing = stride * sdk::size_of(operand.dtype);
     const int64_t bytes = tiling_.rows * tiling_.columns * spacing;

@@ -150,10 +150,10 @@ bool Translator::needs_copy(const kr_instruction& sink, bool others_overwrite) c
   return values_[sink.a].uniform || (values_[sink.a].in_operand && others_overwrite);
 }
 
-// Two stores in a row that may be of the real and the imaginary parts of one tensor.
+// Two loads or stores in a row that may be of the real and the imaginary parts of one tensor.
 bool Translator::begins_pair(int index) const {
-  if (index < 0 || index + 1 >= size() || code_[index].opcode != KR_OP_STORE ||
-      code_[index + 1].opcode != KR_OP_STORE) {
+  if (index < 0 || index + 1 >= size() || code_[index + 1].opcode != code_[index].opcode ||
+      (code_[index].opcode != KR_OP_LOAD && code_[index].opcode != KR_OP_STORE)) {
     return false;
   }
   const Tiling& tiling = routine_.tiling_;
@@ -269,6 +269,10 @@ Step Translator::make_step(int index) {
     case KR_OP_LOAD: {
       const Operand& source = operand(step.in[0]);
       step.run = source.role == KR_ROLE_INDEX ? isa().load_index : isa().load(source.dtype);
+      if (!begins_pair(index - 1)) break;
+      step.in[1] = values_[index - 1].place;
+      step.in[2] = {.cursor = code_[index - 1].slot};
+      step.run = isa().load_pair(instruction.type);
       break;
     }
     case KR_OP_STORE:
@@ -314,6 +318,7 @@ Step Translator::make_step(int index) {
 
 bool Translator::is_chained(int index) const {
   const kr_instruction& each = code_[index];
+  if (each.opcode == KR_OP_SELECT) return each.type == KR_FLOAT32 && !values_[each.a].absorbed;
   if (each.a < 0 || code_[each.a].type != KR_FLOAT32) return false;
   if (each.opcode == KR_OP_STORE) return is_usable_in_place(each.slot);
   return each.type == KR_FLOAT32 && Chainer::takes(each.opcode);
@@ -347,7 +352,7 @@ void Translator::emit(int index) {
 
   switch (instruction.opcode) {
     case KR_OP_LOAD:
-      if (value.place.cursor == instruction.slot) return;
+      if (value.place.cursor == instruction.slot || begins_pair(index)) return;
       break;
     case KR_OP_STORE:
       if (values_[instruction.a].place.cursor == instruction.slot || begins_pair(index - 1)) return;

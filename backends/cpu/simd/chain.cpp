@@ -104,7 +104,13 @@ Link link_on(kr_opcode opcode, Sources sources) {
   const auto unary = [&]<class Function>(Function) { return applying<T, Function, 1>(sources); };
   const auto binary = [&]<class Function>(Function) { return applying<T, Function, 2>(sources); };
   const auto fused = [](V a, V b, V c) { return hn::MulAdd(a, b, c); };
+  // Flags pass as the bits of floats.
+  const auto choice = [](V flag, V yes, V no) {
+    const auto is_off = hn::Eq(hn::BitCast(Tag<std::int32_t>(), flag), splat(std::int32_t{0}));
+    return hn::IfThenElse(hn::RebindMask(Tag<T>(), is_off), no, yes);
+  };
   switch (opcode) {
+    case KR_OP_SELECT: return applying<T, decltype(choice), 3>(sources);
     case KR_OP_STORE: return link_of(Links<T, Block>::store, Links<T, Single>::store);
     case KR_OP_CAST: return unary([](V a) { return a; });
     case KR_OP_NEG: return unary([](V a) { return hn::Neg(a); });

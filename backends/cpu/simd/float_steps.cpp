@@ -10,20 +10,28 @@ template <class T, int kUnroll, class Function, std::size_t... kI>
   T* out = frame.at<T>(step.out);
   std::array in{frame.at<const T>(step.in[kI])...};
   const std::array strides{(kLanes<T> & step.in[kI].mask)...};
-  const auto apply = [&](auto lanes) {
-    lanes.store(Function{}(lanes.load(in[kI])...), out);
-    out += kLanes<T>;
+  const auto compute = [&](auto lanes) {
+    const Vector<T> result = Function{}(lanes.load(in[kI])...);
     ((in[kI] += strides[kI]), ...);
+    return result;
   };
   int64_t left = frame.count;
   for (; kUnroll > 1 && left >= kUnroll * kLanes<T>; left -= kUnroll * kLanes<T>) {
-    unroll<kUnroll>([&](auto /*k*/) { apply(Whole<T>()); });
+    // With no store between them, the compiler can interleave the computations.
+    std::array<Vector<T>, kUnroll> results;
+    unroll<kUnroll>([&](auto k) { results[k] = compute(Whole<T>()); });
+    unroll<kUnroll>([&](auto k) { Whole<T>().store(results[k], out + k * kLanes<T>); });
+    out += kUnroll * kLanes<T>;
   }
-  for_each_vector<T>(left, [&](int64_t /*i*/, auto lanes) { apply(lanes); });
+  for_each_vector<T>(left, [&](int64_t i, auto lanes) { lanes.store(compute(lanes), out + i); });
 }
 
 /// For a single instruction, which would otherwise cost less than its loop.
 constexpr int kUnrolled = 4;
+
+/// For a long formula without branches, one of which alone would wait for its own results.
+template <class T>
+constexpr int kInterleaved = kHasOwnMath<Vector<T>> ? kLanes<T> / 2 : 1;
 
 /// The step that applies a function of one, two or three vectors.
 template <class T, int kUnroll = 1, class Function>
@@ -65,14 +73,14 @@ Step::Run operation_on(kr_opcode opcode) {
     case KR_OP_TRUNC: return step<T>([](V a) { return library::trunc(a); });
     case KR_OP_ROUND: return step<T>([](V a) { return library::rint(a); });
     case KR_OP_SQRT: return step<T>([](V a) { return hn::Sqrt(a); });
-    case KR_OP_EXP: return step<T>([](V a) { return exp(a); });
+    case KR_OP_EXP: return step<T, kInterleaved<T>>([](V a) { return exp(a); });
     case KR_OP_EXPM1: return step<T>([](V a) { return expm1(a); });
     case KR_OP_LOG: return step<T>([](V a) { return log(a); });
     case KR_OP_LOG1P: return step<T>([](V a) { return log1p(a); });
     case KR_OP_SIN: return step<T>([](V a) { return sin(a); });
     case KR_OP_COS: return step<T>([](V a) { return cos(a); });
-    case KR_OP_TANH: return step<T>([](V a) { return tanh(a); });
-    case KR_OP_ERF: return step<T>([](V a) { return erf(a); });
+    case KR_OP_TANH: return step<T, kInterleaved<T>>([](V a) { return tanh(a); });
+    case KR_OP_ERF: return step<T, kInterleaved<T>>([](V a) { return erf(a); });
     case KR_OP_POW: return power<T>;
     case KR_OP_ATAN2: return step<T>([](V a, V b) { return atan2(a, b); });
     default: return nullptr;

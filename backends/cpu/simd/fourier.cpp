@@ -2,6 +2,7 @@
 // moves one number at a time, which takes longer than the transform.
 #include <cstring>
 
+#include "recycled.hpp"
 #include "simd/copy.hpp"
 #include "simd/loops.hpp"
 
@@ -12,10 +13,30 @@
 #define POCKETFFT_NO_MULTITHREADING
 #include <pocketfft_hdronly.h>
 
+namespace plans = pocketfft::detail;
+
+namespace keyrail::cpu::KEYRAIL_ISA {
+
+using FloatLanes = float __attribute__((vector_size(sizeof(Vector<float>))));
+using DoubleLanes = double __attribute__((vector_size(sizeof(Vector<double>))));
+
+}  // namespace keyrail::cpu::KEYRAIL_ISA
+
+// A plan allocates room each time it runs, and in `aligned_alloc` that can take longer than the
+// run.
+#define KEYRAIL_RECYCLE(Element)                                            \
+  template <>                                                               \
+  class plans::arr<Element> : public keyrail::cpu::RecycledArray<Element> { \
+    using RecycledArray::RecycledArray;                                     \
+  }
+KEYRAIL_RECYCLE(keyrail::cpu::KEYRAIL_ISA::FloatLanes);
+KEYRAIL_RECYCLE(keyrail::cpu::KEYRAIL_ISA::DoubleLanes);
+KEYRAIL_RECYCLE(plans::cmplx<keyrail::cpu::KEYRAIL_ISA::FloatLanes>);
+KEYRAIL_RECYCLE(plans::cmplx<keyrail::cpu::KEYRAIL_ISA::DoubleLanes>);
+
 namespace keyrail::cpu::KEYRAIL_ISA {
 namespace {
 
-namespace plans = pocketfft::detail;
 using Kind = FourierJob::Kind;
 
 /// Moves `lines` lines between a tensor and `rows`, which has a row per real number of a line.
@@ -103,9 +124,11 @@ template <class T>
 void transform_as(const FourierJob& job) {
   const int64_t rest = job.lines % kLanes<T>;
   const int64_t on_vectors = 4 * rest > kLanes<T> ? job.lines : job.lines - rest;
-  typedef T Lanes
-      __attribute__((vector_size(kLanes<T> * sizeof(T))));  // NOLINT(modernize-use-using)
-  transform_with<T, Lanes>(job, 0, on_vectors);
+  if constexpr (std::is_same_v<T, float>) {
+    transform_with<T, FloatLanes>(job, 0, on_vectors);
+  } else {
+    transform_with<T, DoubleLanes>(job, 0, on_vectors);
+  }
   transform_with<T, T>(job, on_vectors, job.lines);
 }
 

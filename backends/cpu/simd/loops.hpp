@@ -16,6 +16,7 @@ void combine_flags(TruthTable table, const std::uint8_t* first, const std::uint8
 void load_index(const Step& step, const Frame& frame);
 Step::Run load_step(kr_dtype dtype);
 Step::Run store_step(kr_dtype dtype);
+Step::Run load_pair_step(kr_dtype dtype);
 Step::Run store_pair_step(kr_dtype dtype);
 Link find_link(kr_opcode opcode, Sources sources);
 void run_links(const Step& step, const Frame& frame);

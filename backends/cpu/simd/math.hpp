@@ -56,6 +56,7 @@ HWY_INLINE Floats scale_by_power_of_two(Floats x, Floats n) {
 
 /// Unlike Min, this keeps a NaN on every processor.
 HWY_INLINE Floats at_most(Floats x, float bound) {
+  if constexpr (kKeepsSecondNan) return hn::Min(splat(bound), x);
   return hn::IfThenElse(hn::Gt(x, splat(bound)), splat(bound), x);
 }
 

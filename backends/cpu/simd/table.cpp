@@ -18,6 +18,7 @@ extern constinit const Isa kIsa{
     .mix_words = mix_words,
     .load = load_step,
     .store = store_step,
+    .load_pair = load_pair_step,
     .store_pair = store_pair_step,
     .load_index = load_index,
     .link = find_link,

@@ -51,7 +51,43 @@ template <class T>
                            frame.columns);
 }
 
-/// Only a launch shows whether each fills the other's gaps, as the parts of complex numbers do.
+/// Undoes `interleave`.
+template <class T>
+void separate(T* first, T* second, const T* source, int64_t count) {
+  int64_t j = 0;
+  for (; j + kLanes<T> <= count; j += kLanes<T>) {
+    Vector<T> evens;
+    Vector<T> odds;
+    hn::LoadInterleaved2(Tag<T>(), source + 2 * j, evens, odds);
+    Whole<T>().store(evens, first + j);
+    Whole<T>().store(odds, second + j);
+  }
+  for (; j < count; ++j) {
+    first[j] = source[2 * j];
+    second[j] = source[2 * j + 1];
+  }
+}
+
+/// Calls `body(row, columns)` for each run of a tile of pairs.
+void for_each_run(const Step& step, const Frame& frame, auto body) {
+  if (step.row_stride == 2 * frame.columns) return body(0, frame.count);
+  for (int64_t row = 0; row < frame.rows; ++row) body(row, frame.columns);
+}
+
+// Only a launch shows whether each fills the other's gaps, as the parts of complex numbers do.
+template <class T>
+void load_pair(const Step& step, const Frame& frame) {
+  const Matrix<T> first{frame.at<T>(step.in[2]), step.row_stride, 2};
+  if (frame.at<T>(step.in[0]) != first.data + 1) {
+    load<T>({nullptr, step.in[1], {step.in[2]}, step.row_stride, 2}, frame);
+    return load<T>(step, frame);
+  }
+  for_each_run(step, frame, [&](int64_t row, int64_t columns) {
+    separate(frame.at<T>(step.in[1]) + row * columns, frame.at<T>(step.out) + row * columns,
+             first.row(row), columns);
+  });
+}
+
 template <class T>
 void store_pair(const Step& step, const Frame& frame) {
   const Matrix<T> first{frame.at<T>(step.out), step.row_stride, 2};
@@ -59,12 +95,10 @@ void store_pair(const Step& step, const Frame& frame) {
     store<T>(step, frame);
     return store<T>({nullptr, step.in[2], {step.in[1]}, step.row_stride, 2}, frame);
   }
-  const bool is_one_run = step.row_stride == 2 * frame.columns;
-  const int64_t columns = is_one_run ? frame.count : frame.columns;
-  for (int64_t row = 0; row < (is_one_run ? 1 : frame.rows); ++row) {
+  for_each_run(step, frame, [&](int64_t row, int64_t columns) {
     interleave(first.row(row), frame.at<T>(step.in[0]) + row * columns,
                frame.at<T>(step.in[1]) + row * columns, columns);
-  }
+  });
 }
 
 /// Moving bits needs no arithmetic, so integers share the loops of floats of their size.
@@ -90,6 +124,10 @@ void load_index(const Step& step, const Frame& frame) {
 
 Step::Run load_step(kr_dtype dtype) {
   return sdk::visit_dtype(dtype, []<class T>() -> Step::Run { return load<Moved<T>>; });
+}
+
+Step::Run load_pair_step(kr_dtype dtype) {
+  return dtype == KR_FLOAT32 ? load_pair<float> : load_pair<double>;
 }
 
 Step::Run store_pair_step(kr_dtype dtype) {
