@@ -77,9 +77,10 @@ class Runnable {
     const ThreadCount threads(threads_);
     // The C++ interface would build a hash table for every call.
     const int count = static_cast<int>(arguments_.size());
-    dnnl::error::wrap_c_api(
-        dnnl_primitive_execute(primitive_.get(), stream.get(), count, arguments_.data()),
-        "oneDNN could not run a primitive");
+    const dnnl_status_t status =
+        dnnl_primitive_execute(primitive_.get(), stream.get(), count, arguments_.data());
+    if (status == dnnl_out_of_memory) throw std::bad_alloc();
+    dnnl::error::wrap_c_api(status, "oneDNN could not run a primitive");
   }
 
  private:

@@ -28,9 +28,11 @@ class TeamLedger {
 
   /// `saved` is how much sooner a region ended than it would have on one thread.
   void record(Clock::duration saved, Clock::time_point now) {
-    credit_ = std::min<Clock::duration>(credit_ + saved, kMostCredit);
+    // One slow region proves nothing: a thread may have met new pages, or more work.
+    credit_ += std::max<Clock::duration>(saved, -kMostCredit / 3);
+    credit_ = std::min<Clock::duration>(credit_, kMostCredit);
     if (credit_.count() >= 0) return;
-    rest_until_ = now + std::min<Clock::duration>(-credit_ * kRestPerLoss, kLongestRest);
+    rest_until_ = now + std::min<Clock::duration>(-saved * kRestPerLoss, kLongestRest);
     credit_ = {};
   }
 
@@ -49,17 +51,30 @@ void start_threads(const kr_host& host) {
   host_thread_count = host.thread_count;
   default_threads = omp_get_max_threads();
   most_threads = std::max({omp_get_num_procs(), default_threads, requested_threads()});
+  most_threads = std::min(most_threads, omp_get_thread_limit());
   // A child inherits the pool's bookkeeping but not its threads, and would wait for them for ever.
   // With the pool dissolved first, parent and child each start a new one when they next need it.
   pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
 }
 
-int allowed_threads() { return std::min(requested_threads(), most_threads); }
+// oneDNN's kernels wait for as many threads as they were planned for, so all those must come.
+int allowed_threads() {
+  const bool may_form_team = omp_in_parallel() == 0 && omp_get_max_active_levels() > 0;
+  return may_form_team ? std::min(requested_threads(), most_threads) : 1;
+}
 
 int thread_limit() { return most_threads; }
 
-ThreadCount::ThreadCount(int count) : before_(omp_get_max_threads()) { omp_set_num_threads(count); }
-ThreadCount::~ThreadCount() { omp_set_num_threads(before_); }
+ThreadCount::ThreadCount(int count)
+    : before_(omp_get_max_threads()), was_dynamic_(omp_get_dynamic()) {
+  omp_set_num_threads(count);
+  omp_set_dynamic(0);
+}
+
+ThreadCount::~ThreadCount() {
+  omp_set_num_threads(before_);
+  omp_set_dynamic(was_dynamic_);
+}
 
 int run_shares(int64_t count, int threads, void (*run)(const void*, Share), const void* body) {
   const int allowed = allowed_threads();

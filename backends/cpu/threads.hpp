@@ -41,6 +41,7 @@ class ThreadCount {
 
  private:
   int before_;
+  int was_dynamic_;
 };
 
 /// One thread's part of a loop.

@@ -97,11 +97,12 @@ class Sums {
     const std::lock_guard lock(mutex_);
     Sum& sum = open_[++last_ticket_];
     sum.data.assign(data, data + vector.bytes);
-    sum.done = Courier::instance().post(
-        description, [vector, data = sum.data.data()](MPI_Request* request) {
-          return MPI_Iallreduce(MPI_IN_PLACE, data, vector.count, vector.type, MPI_SUM,
-                                MPI_COMM_WORLD, request);
-        });
+    // In place, Open MPI would send everything through one rank.
+    sum.total = std::make_unique_for_overwrite<std::byte[]>(vector.bytes);
+    sum.done = Courier::instance().post(description, [vector, from = sum.data.data(),
+                                                      to = sum.total.get()](MPI_Request* request) {
+      return MPI_Iallreduce(from, to, vector.count, vector.type, MPI_SUM, MPI_COMM_WORLD, request);
+    });
     return last_ticket_;
   }
 
@@ -113,12 +114,13 @@ class Sums {
     Sum sum = std::move(open_.extract(found).mapped());
     lock.unlock();
     Courier::instance().await(sum.done);
-    std::memcpy(target, sum.data.data(), bytes);
+    std::memcpy(target, sum.total.get(), bytes);
   }
 
  private:
   struct Sum {
     std::vector<std::byte> data;
+    std::unique_ptr<std::byte[]> total;
     std::future<void> done;
   };
 

@@ -91,10 +91,7 @@ class PivotOrder final : public DenseKernel {
 };
 
 /// Enough for LAPACK to work in blocks of columns.
-template <class T>
-std::vector<T> block_workspace(int rows, int columns) {
-  return std::vector<T>(int64_t{std::min(64, rows)} * columns);
-}
+int64_t block_workspace(int rows, int columns) { return int64_t{std::min(64, rows)} * columns; }
 
 /// (self) -> reflectors, tau
 template <class T>
@@ -104,13 +101,10 @@ class Reflectors final : public MatrixKernel {
 
   void launch(sdk::Launch launch) override {
     T* all = input_.to(output<T>(launch, 0), launch);
-    for_shares([&](Share share) {
-      std::vector<T> work = block_workspace<T>(rows_, columns_);
-      for (int64_t i = share.begin; i < share.end; ++i) {
-        KEYRAIL_LAPACKE(T, geqrf_work)
-        (LAPACK_COL_MAJOR, rows_, columns_, all + i * area(), rows_,
-         output<T>(launch, 1) + i * shorter(), work.data(), std::ssize(work));
-      }
+    for_each_with_work<T>(block_workspace(rows_, columns_), [&](int64_t i, std::span<T> work) {
+      KEYRAIL_LAPACKE(T, geqrf_work)
+      (LAPACK_COL_MAJOR, rows_, columns_, all + i * area(), rows_,
+       output<T>(launch, 1) + i * shorter(), work.data(), std::ssize(work));
     });
   }
 };
@@ -128,13 +122,10 @@ class ReflectorProduct final : public MatrixKernel {
   void launch(sdk::Launch launch) override {
     T* all = input_.to(output<T>(launch, 0), launch);
     const T* tau = factors_.to(scratch_.in<T>(launch), launch);
-    for_shares([&](Share share) {
-      std::vector<T> work = block_workspace<T>(rows_, columns_);
-      for (int64_t i = share.begin; i < share.end; ++i) {
-        KEYRAIL_ROUTINE(T, LAPACKE_, orgqr_work, ungqr_work)
-        (LAPACK_COL_MAJOR, rows_, columns_, reflectors_, all + i * area(), rows_,
-         tau + i * reflectors_, work.data(), std::ssize(work));
-      }
+    for_each_with_work<T>(block_workspace(rows_, columns_), [&](int64_t i, std::span<T> work) {
+      KEYRAIL_ROUTINE(T, LAPACKE_, orgqr_work, ungqr_work)
+      (LAPACK_COL_MAJOR, rows_, columns_, reflectors_, all + i * area(), rows_,
+       tau + i * reflectors_, work.data(), std::ssize(work));
     });
   }
 

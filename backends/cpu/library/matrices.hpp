@@ -71,6 +71,17 @@ class MatrixKernel : public ScratchKernel {
         further_columns);
   }
 
+  /// Calls `body(index, work)`, with `count` elements of workspace for each thread.
+  template <class T, class Body>
+  void for_each_with_work(int64_t count, const Body& body, int64_t further_columns = 0) const {
+    for_shares(
+        [&](Share share) {
+          std::vector<T> work(count);
+          for (int64_t i = share.begin; i < share.end; ++i) body(i, std::span(work));
+        },
+        further_columns);
+  }
+
   /// Throws "the matrix `cause`", or "batch element 3 `cause`".
   [[noreturn]] void refuse(int64_t index, const std::string& cause) const;
 

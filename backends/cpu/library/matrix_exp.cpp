@@ -16,12 +16,9 @@ class MatrixExp final : public MatrixKernel {
 
   void launch(sdk::Launch launch) override {
     T* all = input_.to(output<T>(launch, 0), launch);
-    for_shares(
-        [&](Share share) {
-          std::vector<T> work((kPowers + 1) * area());
-          for (int64_t i = share.begin; i < share.end; ++i)
-            exponentiate(all + i * area(), work.data());
-        },
+    for_each_with_work<T>(
+        (kPowers + 1) * area(),
+        [&](int64_t i, std::span<T> work) { exponentiate(all + i * area(), work.data()); },
         16 * int64_t{columns_});
   }
 

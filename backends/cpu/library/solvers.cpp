@@ -1,4 +1,6 @@
 // Triangular and least-squares systems.
+#include <keyrail/sdk/error.hpp>
+
 #include "library/library.hpp"
 #include "library/matrices.hpp"
 
@@ -9,13 +11,19 @@ MatrixCopy::Layout layout_of(const sdk::Tensor& matrices) {
   return lies_as(matrices, MatrixCopy::kByRows) ? MatrixCopy::kByRows : MatrixCopy::kByColumns;
 }
 
+int width_of(const sdk::Tensor& sides) {
+  if (sides.sizes.back() > INT32_MAX)
+    throw sdk::Error(KR_VALUE_ERROR, "'B' must have fewer than 2^31 columns");
+  return static_cast<int>(sides.sizes.back());
+}
+
 /// (A, B, upper, unitriangular) -> X. Both A and X may lie by rows or by columns.
 template <class T>
 class SolveTriangular final : public MatrixKernel {
  public:
   explicit SolveTriangular(const sdk::Call& call)
       : MatrixKernel(call),
-        width_(static_cast<int>(call.tensor(1).sizes.back())),
+        width_(width_of(call.tensor(1))),
         layout_(layout_of(call.output(0))),
         is_transposed_(layout_of(call.tensor(0)) != layout_),
         is_upper_(call.flag(2) != is_transposed_),
@@ -57,7 +65,7 @@ class LeastSquares final : public MatrixKernel {
  public:
   explicit LeastSquares(const sdk::Call& call)
       : MatrixKernel(call),
-        width_(static_cast<int>(call.tensor(1).sizes.back())),
+        width_(width_of(call.tensor(1))),
         height_(std::max(rows_, columns_)),
         rcond_(static_cast<Real<T>>(call.real(2))),
         sides_(call.tensor(1), MatrixCopy::kByColumns, height_),

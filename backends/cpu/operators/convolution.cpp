@@ -45,6 +45,7 @@ class ConvolutionKernel final : public DenseKernel {
 
 /// All three schemas end in (stride, padding, dilation, groups), from position 3 on.
 sdk::KernelPtr prepare(const sdk::Call& call, Pass pass, const Tensors& tensors) {
+  if (tensors.input.rank() > 5) return nullptr;
   Convolution convolution{.pass = pass,
                           .images = tensors.input.sizes[0],
                           .groups = call.integer(6),

@@ -1,6 +1,7 @@
 // Any convolution, by oneDNN.
 #include "onednn.hpp"
 #include "operators/convolution.hpp"
+#include "recycled.hpp"
 
 namespace keyrail::cpu {
 namespace {
@@ -127,31 +128,36 @@ class OneDnnMethod final : public ConvolutionMethod {
 
   void run(const ConvolutionData& given) override {
     // A primitive is made for one number of threads, and more may need more than was reserved.
-    if (plan_.threads() != allowed_threads()) {
-      plan_ = Plan(shape_);
-      const int64_t bytes = plan_.scratch_bytes();
-      overflow_.resize(bytes > reserved_bytes_ ? divide_up(bytes, kCacheLine) : 0);
-    }
+    if (plan_.threads() != allowed_threads()) plan_ = Plan(shape_);
     ConvolutionData data = given;
-    if (!overflow_.empty()) data.scratch = overflow_.front().bytes.data();
+    std::optional<RecycledBytes> more_room;
+    if (plan_.scratch_bytes() > reserved_bytes_)
+      data.scratch = more_room.emplace(plan_.scratch_bytes()).data();
     plan_.run(data);
   }
 
  private:
-  struct alignas(kCacheLine) Line {
-    std::array<std::byte, kCacheLine> bytes;
-  };
-
   Convolution shape_;
   Plan plan_;
   int64_t reserved_bytes_;
-  std::vector<Line> overflow_;
 };
+
+/// oneDNN's kernels count the elements of one image in 32 bits.
+bool has_small_images(const Convolution& convolution) {
+  auto padded = static_cast<double>(convolution.input_channels);
+  auto output = static_cast<double>(convolution.output_channels);
+  for (const Slide& slide : convolution.slides) {
+    padded *= static_cast<double>(slide.input + 2 * slide.padding);
+    output *= static_cast<double>(slide.output);
+  }
+  return std::max(padded, output) <= INT32_MAX;
+}
 
 }  // namespace
 
 MethodPtr onednn_method(const Convolution& convolution) {
   if (convolution.dtype == KR_BFLOAT16 && !onednn::has_bfloat16_instructions()) return nullptr;
+  if (!has_small_images(convolution)) return nullptr;
   try {
     return std::make_unique<OneDnnMethod>(convolution);
   } catch (const dnnl::error& error) {

@@ -40,7 +40,7 @@ sdk::KernelPtr prepare_softmax_backward(const sdk::Call& call);
 sdk::KernelPtr prepare_top_positions(const sdk::Call& call);
 sdk::KernelPtr prepare_unpool(const sdk::Call& call);
 
-// These take every dtype.
+// These take other dtypes too.
 sdk::KernelPtr prepare_cummax(const sdk::Call& call);
 sdk::KernelPtr prepare_cummin(const sdk::Call& call);
 sdk::KernelPtr prepare_flip(const sdk::Call& call);

@@ -25,7 +25,8 @@ struct Images {
 };
 
 bool lies_in_planes(const sdk::Tensor& batch) {
-  return !is_dense(batch, channels_last(batch.rank())) && is_dense(batch, row_major(batch.rank()));
+  return !is_dense(batch, channels_last(batch.rank())) &&
+         (is_dense(batch, row_major(batch.rank())) || batch.strides[1] > batch.strides.back());
 }
 
 int64_t pixels_of(const sdk::Tensor& batch) { return sdk::product(batch.sizes.subspan(2)); }
@@ -33,6 +34,12 @@ int64_t pixels_of(const sdk::Tensor& batch) { return sdk::product(batch.sizes.su
 /// The loop keeps indices in lanes as wide as a float's.
 bool has_narrow_indices(const sdk::Tensor& batch) {
   return pixels_of(batch) <= std::numeric_limits<std::int32_t>::max();
+}
+
+/// With a larger dilation, a window may hold nothing but padding.
+bool suits_windows(const sdk::Tensor& batch, sdk::Integers dilation) {
+  return batch.rank() <= 5 &&
+         std::ranges::equal(dilation, batch.sizes.subspan(2), std::less_equal());
 }
 
 /// (input, kernel_size, stride, padding, dilation, ceil_mode) -> (output, indices)
@@ -188,6 +195,7 @@ class Unpool final : public DenseKernel {
 }  // namespace
 
 sdk::KernelPtr prepare_max_pool(const sdk::Call& call) {
+  if (!suits_windows(call.tensor(0), call.integers(4))) return nullptr;
   return has_narrow_indices(call.tensor(0)) ? std::make_unique<MaxPool>(call) : nullptr;
 }
 
@@ -197,11 +205,13 @@ sdk::KernelPtr prepare_box_max_pool(const sdk::Call& call) {
 }
 
 sdk::KernelPtr prepare_max_pool_backward(const sdk::Call& call) {
+  if (!suits_windows(call.output(0), call.integers(6))) return nullptr;
   return std::make_unique<Unpool<true>>(call);
 }
 
 sdk::KernelPtr prepare_unpool(const sdk::Call& call) {
-  return call.flag(3) ? prepare_max_pool_backward(call) : std::make_unique<Unpool<false>>(call);
+  if (call.flag(3)) return std::make_unique<Unpool<true>>(call);
+  return std::make_unique<Unpool<false>>(call);
 }
 
 }  // namespace keyrail::cpu

@@ -5,6 +5,7 @@
 #include "onednn.hpp"
 #include "primitives/epilogue.hpp"
 #include "primitives/primitives.hpp"
+#include "recycled.hpp"
 #include "staging.hpp"
 
 namespace keyrail::cpu {
@@ -63,9 +64,10 @@ class BFloat16Matmul final : public ScratchKernel {
     if (const std::optional<Program> rest = division.epilogue.rest(output_))
       epilogue_.emplace(*rest, space);
     space.dims.push_back(std::move(k));
-    alone_ = describe(space, 1);
-    team_ = describe(space, onednn::threads_for(space.numel() / 6));
-    room_ = reserve(std::max(alone_.scratch_bytes(), team_.scratch_bytes()));
+    space_ = std::move(space);
+    product_ = describe(space_, wanted_threads());
+    reserved_bytes_ = product_.scratch_bytes();
+    room_ = reserve(reserved_bytes_);
   }
 
   void launch(sdk::Launch launch) override {
@@ -73,8 +75,11 @@ class BFloat16Matmul final : public ScratchKernel {
       return slot == total_slot_ ? totals_.in(launch) : launch.data(slot);
     };
     // A primitive is tied to its number of threads.
-    const onednn::Runnable& product = team_.threads() == allowed_threads() ? team_ : alone_;
-    product.run(stream_, {room_.in(launch), at(0), at(1), at(output_), at(bias_)});
+    if (product_.threads() != wanted_threads()) product_ = describe(space_, wanted_threads());
+    std::optional<RecycledBytes> more_room;
+    if (product_.scratch_bytes() > reserved_bytes_) more_room.emplace(product_.scratch_bytes());
+    product_.run(stream_, {more_room ? more_room->data() : room_.in(launch), at(0), at(1),
+                           at(output_), at(bias_)});
     stream_.wait();
     if (epilogue_)
       epilogue_->run(launch.raw().scalars, [&](int slot) {
@@ -83,6 +88,8 @@ class BFloat16Matmul final : public ScratchKernel {
   }
 
  private:
+  int wanted_threads() const { return onednn::threads_for(space_.numel() / 6); }
+
   onednn::Runnable describe(const Space& space, int threads) const {
     const auto type_of = [&](int slot) { return onednn::type_of(space.operands[slot].dtype); };
     const auto matrix = [&](int slot, Dim rows, Dim columns) {
@@ -110,8 +117,9 @@ class BFloat16Matmul final : public ScratchKernel {
   int output_;
   Region totals_;
   Region room_;
-  onednn::Runnable alone_;
-  onednn::Runnable team_;
+  int64_t reserved_bytes_;
+  Space space_;
+  onednn::Runnable product_;
   dnnl::stream stream_{onednn::engine()};
   std::optional<Map> epilogue_;
 };
@@ -123,6 +131,10 @@ sdk::KernelPtr prepare_bfloat16_matmul(const kr_primitive& primitive, const Spac
   constexpr int64_t kLeastProducts = 1 << 16;
   const bool is_large = space.numel() >= kLeastProducts &&
                         std::ranges::min(space.dims, {}, &Dimension::size).size >= kLeastSide;
+  const auto spans_32_bits = [](const Dimension& dim) {  // in which oneDNN's kernels count bytes
+    return dim.size * std::ranges::max(dim.strides) > INT32_MAX / int64_t{sizeof(float)};
+  };
+  if (std::ranges::any_of(space.dims, spans_32_bits)) return nullptr;
   if (!is_large || !onednn::has_bfloat16_instructions() || !is_plain(space, 0, kM, kK) ||
       !is_plain(space, 1, kK, kN))
     return nullptr;
