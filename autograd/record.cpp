@@ -77,7 +77,7 @@ void record_out(const Call& call) {
 /// The operators that it is made of are recorded one by one.
 void record_decomposition(const Call& call) {
   const Definition& definition = call.op.definition();
-  if (definition.decompose != nullptr) return definition.decompose(call);
+  if (may_decompose(call)) return definition.decompose(call);
   check<Error>(definition.functional != nullptr,
                "has no derivative, yet an argument requires grad");
   const Tensor original = as_tensor(call.args[0].tensor()).clone();  // they may save it

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <keyrail/core/check.hpp>
+#include <keyrail/dispatcher/detours.hpp>
 #include <keyrail/dispatcher/schema.hpp>
 #include <keyrail/plugins/settings.hpp>
 
@@ -260,6 +261,17 @@ Route::Route(const Operator& op, Device device) : op(op), device(device), serial
 bool adopt_primitive(Route& route, Primitive primitive) {
   route.primitive = std::make_unique<Primitive>(std::move(primitive));
   return prepare_primitive(route, route.device);
+}
+
+bool may_decompose(const Call& call) {
+  const Definition& definition = call.op.definition();
+  if (definition.decompose == nullptr || definition.is_library) return false;
+  if (definition.lower != nullptr && !definition.crosses_devices) {
+    check_tensors(call.op, call.args);
+    Lowering lowering(call.op, call.args, leading_device(call.op, call.args));
+    definition.lower(lowering);
+  }
+  return true;
 }
 
 Ref<Route> plan_route(const Operator& op, Span<Arg> args) {

@@ -54,7 +54,7 @@ keyrail_add_layer(ops
     definitions/scans.cpp definitions/segments.cpp definitions/unique.cpp
     program/special/bessel.cpp program/special/elementary.cpp program/special/error_function.cpp
     program/special/gamma.cpp program/special/incomplete_gamma.cpp program/special/zeta.cpp
-    program/distributions.cpp
+    program/distributions.cpp program/draw.cpp
     program/builder.cpp program/complex.cpp
     program/functions.cpp program/loop.cpp program/value.cpp
     ${generated_operators} ${CMAKE_CURRENT_BINARY_DIR}/generated/registration.cpp

@@ -101,7 +101,7 @@ class TangentLayer final : public Handler {
                                        : run_functional(call, *derivative, level);
       }
     }
-    if (definition.decompose != nullptr) return run_decomposition(call);
+    if (may_decompose(call)) return run_decomposition(call);
     check<Error>(definition.functional != nullptr,
                  "has no derivative, yet an argument has a tangent");
     Args inputs = call.args;

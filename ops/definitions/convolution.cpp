@@ -55,10 +55,6 @@ class Convolution {
   Dims output_;
 };
 
-Tensor along_channels(const Tensor& bias, int64_t rank) {
-  return bias.view(join(bias.sizes(), Dims(rank - 2, 1)));
-}
-
 /// The arguments of `convolution`, with a number per spatial dimension. A transposed convolution
 /// is the gradient of a plain one, whose output is `padded(input)`.
 struct Settings {
@@ -88,6 +84,8 @@ struct Settings {
           weight.sizes(), groups);
     Dims sizes = {input.size(0), weight.size(1) * groups};
     for (std::size_t d = 0; d < stride.size(); ++d) {
+      check(std::max(input.sizes()[d + 2], weight.sizes()[d + 2]) <= INT32_MAX,
+            "the shapes {} and {} are too large", input.sizes(), weight.sizes());
       sizes.push_back((input.sizes()[d + 2] - 1) * stride[d] - 2 * padding[d] +
                       dilation[d] * (weight.sizes()[d + 2] - 1) + output_padding[d] + 1);
     }
@@ -136,7 +134,7 @@ Tensor compose_convolution_forward(const Tensor& input, const Tensor& weight, co
   const Convolution convolution(input.sizes(), weight.sizes(), stride, padding, dilation, groups);
   const Tensor output = matmul(convolution.filters(weight), convolution.columns(input))
                             .view(convolution.output_sizes());
-  if (bias.defined()) output.add_(along_channels(bias, output.dim()));
+  if (bias.defined()) output.add_(lying_along(bias, 1, output.dim()));
   return output.to(input.dtype());
 }
 
@@ -171,7 +169,7 @@ Tensor compose_convolution(const Tensor& input, const Tensor& weight, const Tens
   check_tensor(bias, "bias", sizes[1], input.dtype());
   Tensor output = _convolution_backward_input(s.padded(input), weight, sizes, s.stride, s.padding,
                                               s.dilation, groups);
-  return bias.defined() ? output + along_channels(bias, output.dim()) : output;
+  return bias.defined() ? output + lying_along(bias, 1, output.dim()) : output;
 }
 
 Triple compose_convolution_backward(const Tensor& grad_output, const Tensor& input,

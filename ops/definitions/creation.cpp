@@ -11,7 +11,7 @@ int64_t count_steps(Scalar start, Scalar end, Scalar step) {
   const double steps = (end - start).to<double>() / step.to<double>();
   check(std::isfinite(steps) && steps >= 0 && steps < 0x1p62,
         "cannot go from {} to {} in steps of {}", start, end, step);
-  if (is_floating(dtype_for({start, end, step}))) return static_cast<int64_t>(std::ceil(steps));
+  if (is_inexact(dtype_for({start, end, step}))) return static_cast<int64_t>(std::ceil(steps));
   // Whole numbers may be too large for a double, and their distance for an int64.
   const bool rises = step.to<int64_t>() > 0;
   const auto along = [&](std::uint64_t difference) { return rises ? difference : -difference; };

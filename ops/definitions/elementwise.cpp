@@ -7,11 +7,6 @@
 namespace keyrail {
 namespace {
 
-/// A vector, seen so that it broadcasts along `dim` of a tensor with `rank` dimensions.
-Tensor lying_along(const Tensor& vector, int64_t dim, int64_t rank) {
-  return vector.view(join(vector.numel(), Dims(rank - dim - 1, 1)));
-}
-
 DType floating_dtype(const Tensor& x) { return x.is_inexact() ? x.dtype() : default_dtype(); }
 
 void check_levels(int64_t quant_min, int64_t quant_max) {

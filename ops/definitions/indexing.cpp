@@ -74,7 +74,7 @@ Tensor index_along(const Tensor& self, int64_t dim, const Tensor& index) {
 
 Tensor compose_one_hot(const Tensor& self, int64_t num_classes) {
   check<TypeError>(self.dtype() == int64, "takes int64, not {}", self.dtype());
-  if (num_classes == -1) num_classes = self.max().item<int64_t>() + 1;
+  if (num_classes == -1) num_classes = std::min(self.max().item<int64_t>(), INT64_MAX - 1) + 1;
   check(num_classes > 0, "needs at least one class, not {}", num_classes);
   return self.new_zeros(join(self.sizes(), num_classes)).scatter_(-1, self.unsqueeze(-1), 1);
 }

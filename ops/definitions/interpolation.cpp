@@ -22,7 +22,7 @@ struct Point {
 /// Where the padding mode takes a point that may lie outside.
 Point bring_inside(const Sampling& sampling, Point point) {
   if (sampling.padding_mode == kZeros) return point;
-  const auto last = static_cast<double>(sampling.size - 1);
+  const auto last = static_cast<double>(sampling.size) - 1;
   const double low = sampling.align_corners ? 0 : -0.5;
   const double span = last - 2 * low;
   if (sampling.padding_mode == kReflection && span > 0) {
@@ -191,7 +191,7 @@ void lower_upsampling_taps(Lowering& lowering, const Place& positions, const Pla
     // Beyond 2^24 a float32 would skip samples even of an unchanged size.
     const Value at = step == 1 ? builder.index({0, 0, 1})
                                : cast(interpolation == kNearest ? output * step : center, int64);
-    return store(maximum(minimum(at, size - 1), 0), tap + 1);
+    return store(maximum(minimum(at, std::max<int64_t>(size, 1) - 1), 0), tap + 1);
   }
   if (interpolation >= kAntialiasedLinear) {
     const SmoothingFilter filter(interpolation, step);

@@ -13,7 +13,7 @@ Tensor weigh_classes(const Tensor& scores, const Tensor& weight) {
   if (!weight.defined()) return scores;
   const int64_t dim = class_dim(scores);
   check_tensor(weight, "weight", scores.size(dim), scores.dtype());
-  return scores * weight.view(join(weight.sizes(), Dims(scores.dim() - 1 - dim, 1)));
+  return scores * lying_along(weight, dim, scores.dim());
 }
 
 void check_broadcasts_to(const Tensor& tensor, std::string_view name, IntList sizes) {

@@ -148,6 +148,7 @@ Tensor compose_pad_backward(const Tensor& grad_output, IntList pad, std::string_
 
 Tensor pad_spatially(int64_t rank, const Tensor& self, IntList pad, std::string_view mode) {
   is_batched(self, rank);
+  if (pad.size() == 1) return pad_spatially(rank, self, Dims(2 * rank, pad[0]), mode);
   check(std::ssize(pad) == 2 * rank, "the padding {} must have {} numbers", pad, 2 * rank);
   padded_sizes(self.sizes(), pad);
   // A circle is closed around what is left, but a mirror also shows what is then cut off.
@@ -168,6 +169,7 @@ Tensor compose_pad(const Tensor& self, IntList pad, std::string_view mode,
   if (mode == "constant") return constant_pad_nd(self, pad, value.value_or(0));
   check_edge_mode(mode);
   check(value.value_or(0) == 0, "the mode '{}' takes no value", mode);
+  padded_sizes(self.sizes(), pad);
   return pad_spatially(std::max<int64_t>(std::ssize(pad) / 2, 1), self, pad, mode);
 }
 

@@ -30,17 +30,6 @@ void compose_bernoulli(const Tensor& self, double p, Generator* generator) {
   _bernoulli_(self, seed, counter, std::llround(p * 0x1p24));
 }
 
-Tensor compose_randint(int64_t low, int64_t high, IntList size, std::optional<DType> dtype,
-                       std::optional<Device> device, Generator* generator) {
-  int64_t count = 0;
-  check(low < high && !__builtin_sub_overflow(high, low, &count),
-        "[{}, {}) must hold from 1 to 2^63 - 1 numbers", low, high);
-  for (const int64_t bound : {low, high - 1}) convert_scalar(bound, dtype.value_or(int64), true);
-  const auto [seed, counter] = next_state(generator);
-  return _integers_(empty(size, dtype.value_or(int64), device), seed, counter, low, count,
-                    count <= INT32_MAX);
-}
-
 Tensor compose_randperm(int64_t n, std::optional<DType> dtype, std::optional<Device> device,
                         Generator* generator) {
   if (n > 0) convert_scalar(n - 1, dtype.value_or(int64), true);

@@ -129,6 +129,7 @@ Tensors Recurrence::padded(const Tensor& input, bool batch_first) const {
   check(input.dim() == 3 && input.size(batch_first ? 1 : 0) > 0,
         "the input must have 3 dimensions and at least one step, not the shape {}", input.sizes());
   const Tensor steps = batch_first ? input.transpose(0, 1) : input;
+  check_part_count(steps.size(0));
   Tensors results = packed(steps.flatten(0, 1), Dims(steps.size(0), steps.size(1)));
   const Tensor output = results[0].view(join(steps.sizes().first(2), results[0].size(1)));
   results[0] = batch_first ? output.transpose(0, 1) : output;

@@ -178,6 +178,8 @@ std::tuple<Tensor, Tensor, Tensor, Tensor, Tensor> run_steps_backward(
     const Tensor& outputs, const Tensor& carries, const Tensor& gates, const Tensor& hx,
     const Tensor& cx, const Tensor& w_hh, const Tensor& w_hr, IntList batch_sizes, int64_t cell,
     bool reverse) {
+  check(gates.dim() == 2 && gates.size(1) % kGates == 0, "the shape {} does not hold four gates",
+        gates.sizes());
   const Steps steps(batch_sizes, reverse);
   const std::array given{steps.split(of_outputs), steps.split(of_carries), steps.split(of_gates)};
   const Tensors shown = steps.split(outputs);

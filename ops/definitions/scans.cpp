@@ -14,9 +14,8 @@ void shape_of_running_extreme(Lowering& lowering, const Place& self, int64_t dim
 Pair running_extreme(const Tensor& self, int64_t dim, bool largest) {
   const Tensor values = _running_extreme(self, dim, largest);
   if (self.dim() == 0) return {values, self.new_zeros({}, int64)};
-  Dims sizes(self.dim(), 1);
-  sizes[self.existing_dim(dim)] = self.size(dim);
-  const Tensor positions = arange(self.size(dim), int64, self.device()).view(sizes);
+  const Tensor positions =
+      lying_along(arange(self.size(dim), int64, self.device()), self.existing_dim(dim), self.dim());
   return {values, _running_extreme(where(_is_same(self, values), positions, 0), dim, true)};
 }
 

@@ -63,6 +63,16 @@ inline void check_tensor(const TensorHandle& tensor, std::string_view name, IntL
   check<TypeError>(tensor.dtype() == dtype, "'{}' is {}, not {}", name, tensor.dtype(), dtype);
 }
 
+/// A vector, seen so that it broadcasts along `dim` of a tensor with `rank` dimensions.
+inline Tensor lying_along(const Tensor& vector, int64_t dim, int64_t rank) {
+  return vector.view(join(vector.numel(), Dims(rank - dim - 1, 1)));
+}
+
+/// Each part of a tensor costs memory, even if it is empty.
+inline void check_part_count(int64_t count) {
+  check(count <= 1 << 24, "{} parts are more than 2^24", count);
+}
+
 inline Generator::State next_state(Generator* generator) {
   return (generator != nullptr ? *generator : default_generator()).next();
 }
@@ -82,9 +92,6 @@ void add_view(const Call& call, const Reinterpreted& view);
 void add_view(const Call& call, const Geometries& geometries);
 Geometry view_expanded(const Tensor& self, IntList size);
 Geometry view_without_units(const Tensor& self, std::uint64_t dims);
-
-// scans.cpp
-Tensor complex_logcumsumexp(const Tensor& self, int64_t dim);
 
 // collective.cpp
 /// The whole sum, or this rank's share of its first dimension.
@@ -139,6 +146,7 @@ Pair median_along(const Tensor& self, int64_t dim, bool keepdim, bool skips_nan)
 Tensor median_of_all(const Tensor& self, bool skips_nan);
 
 // scans.cpp
+Tensor complex_logcumsumexp(const Tensor& self, int64_t dim);
 Pair running_extreme(const Tensor& self, int64_t dim, bool largest);
 
 // scattering.cpp

@@ -148,6 +148,7 @@ Geometries view_split(const Tensor& self, IntList split_sizes, int64_t dim) {
 }
 
 Geometries view_unbound(const Tensor& self, int64_t dim) {
+  check_part_count(self.size(dim));
   Geometries parts;
   for (int64_t i = 0; i < self.size(dim); ++i) parts.push_back(view_selected(self, dim, i));
   return parts;
@@ -157,6 +158,7 @@ Tensors compose_split(const Tensor& self, int64_t split_size, int64_t dim) {
   const int64_t size = self.size(dim);
   check(split_size > 0 || (split_size == 0 && size == 0), "cannot split {} into parts of {}", size,
         split_size);
+  if (size > 0) check_part_count(size / split_size);
   Dims sizes(size == 0 ? 0 : (size - 1) / split_size, split_size);
   sizes.push_back(size - std::ssize(sizes) * split_size);
   return self.split_with_sizes(sizes, dim);
@@ -165,7 +167,7 @@ Tensors compose_split(const Tensor& self, int64_t split_size, int64_t dim) {
 Tensors compose_chunk(const Tensor& self, int64_t chunks, int64_t dim) {
   check(chunks > 0, "the number of chunks must be positive, not {}", chunks);
   if (self.size(dim) > 0) return compose_split(self, (self.size(dim) - 1) / chunks + 1, dim);
-  check(chunks <= 1 << 24, "{} empty chunks are too many", chunks);
+  check_part_count(chunks);
   return self.split_with_sizes(Dims(chunks, 0), dim);
 }
 

@@ -4,11 +4,7 @@ namespace keyrail {
 namespace {
 
 Dims dims_but(const Tensor& x, std::optional<int64_t> dim) {
-  Dims others;
-  for (int64_t d = 0; d < x.dim(); ++d) {
-    if (!dim || d != x.existing_dim(*dim)) others.push_back(d);
-  }
-  return others;
+  return all_dims_but(dim && x.dim() > 0 ? x.existing_dim(*dim) : -1, x.dim());
 }
 
 /// What brings the norm of each slice along `dim` down to `limit`. It broadcasts to `x`.

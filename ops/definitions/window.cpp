@@ -46,13 +46,16 @@ Dims Window::output_sizes(IntList input_sizes, bool ceil_mode) const {
         "a window of shape {} does not fit an input of shape {}", kernel, input_sizes);
   Dims sizes;
   for (std::size_t d = 0; d < rank; ++d) {
-    for (const int64_t value : {kernel[d], stride[d], dilation[d], padding[d] + 1}) {
+    for (const int64_t value :
+         {kernel[d], stride[d], dilation[d], std::min(padding[d], kLargestWindowNumber) + 1}) {
       check(value > 0 && value <= kLargestWindowNumber,
             "the kernel {}, stride {} and dilation {} must be positive, and the padding {} not "
             "negative",
             kernel, stride, dilation, padding);
     }
     const int64_t size = input_sizes[d + 2];
+    check(size >= 0 && size <= int64_t{1} << 62, "the input's shape {} is out of range",
+          input_sizes);
     const int64_t room =
         size + 2 * padding[d] - dilation[d] * (kernel[d] - 1) - 1 + (ceil_mode ? stride[d] - 1 : 0);
     check(room >= 0,

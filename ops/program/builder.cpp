@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <keyrail/core/check.hpp>
+#include <keyrail/dispatcher/schema.hpp>
 #include <keyrail/dispatcher/simplify.hpp>
 
 #include "program/complex.hpp"
@@ -163,6 +164,7 @@ Primitive Builder::finish(kr_primitive_kind kind, IntList sizes) const {
   primitive.operands = operands_;
   primitive.scalars = scalars_;
   drop_unused(primitive, pinned_operands_);
+  check(primitive.operands.size() <= 2 * kMaxArguments, "there are too many dimensions");
   return primitive;
 }
 

@@ -137,8 +137,8 @@ Value Loop::index() {
 }
 
 Value Loop::index(int64_t dim) {
-  check(std::ssize(sizes_) >= (dim < 0 ? -dim : dim + 1), "the shape {} has too few dimensions",
-        sizes_);
+  check(dim >= -std::ssize(sizes_) && dim < std::ssize(sizes_),
+        "the shape {} has too few dimensions", sizes_);
   Dims strides(sizes_.size(), 0);
   strides[wrap_dim(dim, std::ssize(sizes_))] = 1;
   return builder_.index(strides);

@@ -59,6 +59,7 @@
 # The place of two rows in the list of all pairs. That of a row with itself is after the last.
 - op: _pair_number(Tensor self, Tensor other, int rows) -> Tensor
   map: |
+    check(rows >= 0 && rows <= INT32_MAX, "{} rows are out of range", rows);
     const Value first = minimum(self, other);
     return where(self == other, rows * (rows - 1) / 2, ((2 * rows - 3 - first) * first >> 1) + maximum(self, other) - 1);
   accepts: integral

@@ -21,8 +21,8 @@
   map: hypot(self, other)
   accepts: floating
   derivative:
-    self: grad * self / result
-    other: grad * other / result
+    self: grad * (self / result)
+    other: grad * (other / result)
 
 - op: sinc(Tensor self) -> Tensor
   map: sinc(self)

@@ -98,7 +98,7 @@
   derivative: none
 
 - op: isinf(Tensor self) -> Tensor
-  map: modulus(self) == kInfinity
+  map: "self.is_complex() ? (abs(real(self)) == kInfinity) | (abs(imag(self)) == kInfinity) : abs(self) == kInfinity"
   result: bool
   variants: [out]
   derivative: none

@@ -102,7 +102,7 @@
   samples: [{self: [2, 3]}]
 
 - op: randint.low(int low, int high, int[] size, *, ScalarType? dtype=None, Device? device=None, Generator? generator=None) -> Tensor
-  composite: compose_randint
+  composite: empty(size, dtype.value_or(int64), device).random_(low, high, generator)
   samples: [{low: 3, high: 9, size: [20]}]
 
 - op: randint(int high, int[] size, *, ScalarType? dtype=None, Device? device=None, Generator? generator=None) -> Tensor

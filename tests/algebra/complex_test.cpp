@@ -135,5 +135,9 @@ TEST(Complex, NormalNumbersHaveUnitVariance) {
   EXPECT_NEAR(z.var().item<double>(), 1, 0.03);
 }
 
+TEST(Complex, IsFiniteEvenIfItsModulusIsNot) {
+  EXPECT_FALSE(complex(tensor({3e38}), tensor({3e38})).isinf().item<bool>());
+}
+
 }  // namespace
 }  // namespace keyrail

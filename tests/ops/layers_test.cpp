@@ -186,5 +186,25 @@ TEST(Layers, KernelsAgreeWithDecompositionsOnRandomShapes) {
   }
 }
 
+TEST(MaxPool, AWindowOfPaddingAloneSeesNoNeighbour) {
+  const Tensor x = tensor({1.0, 2.0}).view({2, 1, 1}).detach().requires_grad_();
+  const Tensor pooled = max_pool1d(x, 2, 1, 1, 2);
+  EXPECT_TENSOR(pooled.flatten(), {-HUGE_VAL, -HUGE_VAL});
+  pooled.sum().backward();
+  EXPECT_TENSOR(x.grad().flatten(), {0, 0});
+}
+
+TEST(Convolution, TakesFourSpatialDimensions) {
+  EXPECT_TENSOR(
+      convolution(ones({1, 1, 2, 2, 2, 2}), ones({1, 1, 2, 2, 2, 2}), {}, 1, 0, 1, false, 0, 1)
+          .sum(),
+      16);
+}
+
+TEST(Padding, OneNumberStandsForAllSides) {
+  const Tensor x = randn({1, 3, 3});
+  EXPECT_TRUE(equal(reflection_pad2d(x, 1), reflection_pad2d(x, {1, 1, 1, 1})));
+}
+
 }  // namespace
 }  // namespace keyrail

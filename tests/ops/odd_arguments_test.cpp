@@ -1,9 +1,12 @@
-// Every public operator meets arguments that nobody meant it for. It may answer or refuse, but a
+// Every operator meets arguments that nobody meant it for. It may answer or refuse, but a
 // refusal must be an Error that names it. Run under the sanitizers, this finds overflows too.
+// --gtest_random_seed picks other arguments.
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <complex>
 #include <deque>
+#include <keyrail/autograd/autograd.hpp>
 #include <keyrail/dispatcher/registry.hpp>
 #include <keyrail/dispatcher/schema.hpp>
 #include <keyrail/ops/ops.hpp>
@@ -23,13 +26,16 @@ class OddArguments {
     switch (parameter.type) {
       case Type::kTensor: return tensors_.emplace_back(Tensors{tensor()})[0];
       case Type::kTensors: return TensorList(tensors_.emplace_back(list([&] { return tensor(); })));
-      case Type::kScalar: return random_() % 2 == 0 ? Scalar(integer()) : Scalar(real());
+      case Type::kScalar:
+        return pick<Scalar>({integer(), integer(), real(), real(), std::complex(real(), real())});
       case Type::kInt: return integer();
       case Type::kInts: return IntList(lists_.emplace_back(list([&] { return integer(); })));
       case Type::kFloats: return Span<double>(reals_.emplace_back(random_() % 4, real()));
       case Type::kFloat: return real();
       case Type::kBool: return random_() % 2 == 0;
-      case Type::kString: return pick<const char*>({"floor", "none", "tanh", ""});
+      case Type::kString:
+        return pick<const char*>({"floor", "none", "tanh", "sum", "mean", "reflect", "constant",
+                                  "L", "reduced", "ortho", ""});
       case Type::kDType: return dtype();
       case Type::kDevice: return Device("cpu");
       default: return {};
@@ -55,7 +61,8 @@ class OddArguments {
   }
   double real() { return pick<double>({0, 0.5, 1, -2.5, 1e300, INFINITY, NAN}); }
   DType dtype() {
-    return pick<DType>({float32, float32, float32, float32, int64, int64, bool_, uint8, float16});
+    return pick<DType>({float32, float32, float32, float32, float32, float32, int64, int64, int64,
+                        bool_, uint8, float16, float64, complex64});
   }
   Dims shape() {
     return list([&] { return pick<int64_t>({0, 1, 2, 2, 3}); }, 4);
@@ -63,7 +70,8 @@ class OddArguments {
 
   Tensor tensor() {
     const Dims sizes = random_() % 2 == 0 ? usual_shape_ : shape();
-    const Tensor values = randint(3, sizes).to(dtype());
+    Tensor values = randint(3, sizes).to(dtype());
+    if (values.is_inexact() && random_() % 4 == 0) values = values.detach().requires_grad_();
     return random_() % 4 == 0 ? values.transpose(0, -1) : values;
   }
 
@@ -75,9 +83,11 @@ class OddArguments {
 };
 
 TEST(OddArguments, AreAnsweredOrRefusedByName) {
+  constexpr unsigned kCalls = 150;
+  const unsigned first = kCalls * GTEST_FLAG_GET(random_seed);
   for (const Operator* op : all_operators()) {
-    if (op->name().starts_with('_')) continue;
-    for (unsigned seed = 0; seed < 150; ++seed) {
+    if (op->definition().provider != nullptr) continue;  // it would start MPI
+    for (unsigned seed = first; seed < first + kCalls; ++seed) {
       OddArguments odd(seed);
       std::vector<Keyword> keywords;
       for (const Parameter& parameter : op->schema().parameters) {

@@ -104,7 +104,7 @@ TEST(Random, RefusesImpossibleParameters) {
   EXPECT_REFUSED(empty({1}).uniform_(2, 1), "uniform_: [2, 1) is no finite range");
   EXPECT_REFUSED(empty({1}).normal_(0, -1), "negative");
   EXPECT_REFUSED(dropout(ones({1}), 1.5, true), "1.5 is no probability");
-  EXPECT_REFUSED(randint(3, 3, {1}), "must hold from 1");
+  EXPECT_REFUSED(randint(3, 3, {1}), "is empty");
   EXPECT_REFUSED(randint(300, {1}, int8), "299 does not fit in int8");
   EXPECT_REFUSED(randperm(300, int8), "299 does not fit in int8");
   EXPECT_REFUSED(tensor({0.5, NAN}).bernoulli(), "bernoulli: element 1 is no probability");
@@ -112,6 +112,10 @@ TEST(Random, RefusesImpossibleParameters) {
   EXPECT_REFUSED(zeros({2}).multinomial(1, true), "all the weights of a row are 0");
   EXPECT_REFUSED(ones({2}).multinomial(3), "cannot draw 3 of 2 categories");
   EXPECT_REFUSED(randn({1}, int64), "takes floating dtypes");
+}
+
+TEST(Randint, NeverRoundsUpToItsBound) {
+  EXPECT_LT(randint(4096, {100000}, float16).max().item<double>(), 4096);
 }
 
 }  // namespace

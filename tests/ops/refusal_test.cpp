@@ -1,4 +1,5 @@
 // An error names the operator that the user called, and the cause.
+#include <keyrail/autograd/autograd.hpp>
 #include <keyrail/ops/ops.hpp>
 
 #include "support/error_message.hpp"
@@ -62,6 +63,21 @@ TEST(Refusal, ABoundOrFactorThatWouldWrapAround) {
   EXPECT_REFUSED(x.pow(1LL << 40), "does not fit in int32");
   EXPECT_REFUSED(x.add(x, 1LL << 40), "does not fit in int32");
   EXPECT_TRUE(equal(x & 0xffffffffLL, x));  // an operand does wrap, as in PyTorch
+}
+
+TEST(Refusal, MoreThanAnyMemoryOrProgramHolds) {
+  EXPECT_REFUSED(zeros({1}).expand({(1LL << 61) + 1}).split(1), "parts are more than 2^24");
+  EXPECT_REFUSED(empty({1LL << 40, 0}).unbind(0), "parts are more than 2^24");
+  const Tensor deep = ones(Dims(40, 1), float64);
+  EXPECT_REFUSED(convolution(deep, deep, {}, 1, 0, 1, false, 0, 1), "too many dimensions");
+}
+
+TEST(Refusal, AnInternalOperatorWhoseArgumentRequiresGrad) {
+  const Tensor image = ones({1, 1, 2, 2}).requires_grad_();
+  EXPECT_REFUSED(
+      _grid_sample_backward_input(image, empty({1, 1, 1, 0}), 2, 0, false, ones({1, 1, 1, 1})),
+      "does not fit");
+  EXPECT_REFUSED(_orgqr(image, ones({1, 1, 2})), "has no derivative");
 }
 
 }  // namespace

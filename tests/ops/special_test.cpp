@@ -231,5 +231,11 @@ TEST(FakeQuantization, RoundsClampsAndPassesGradientsInside) {
   EXPECT_REFUSED(fake_quantize_per_tensor_affine(x, 1, 0, 3, 2), "'quant_min' is 3");
 }
 
+TEST(Hypot, HasAGradientNearTheLargestFloat) {
+  const Tensor x = tensor({3e37}).requires_grad_();
+  (hypot(x, tensor({4e37})) * 100).sum().backward();
+  EXPECT_TENSOR(x.grad(), {60});
+}
+
 }  // namespace
 }  // namespace keyrail

@@ -8,6 +8,10 @@ namespace keyrail {
 /// Computes the results from other operators, which start from the highest key.
 void run_decomposition(const Call& call);
 
+/// Whether a layer above the backend may use the operator's decomposition. That relies on the shape
+/// rule, so this throws what the rule refuses.
+bool may_decompose(const Call& call);
+
 /// Runs an in-place or out= call as its functional form, then copies the results over. An empty
 /// `out` takes the result's shape. `inputs` may stand in for the call's own arguments.
 void run_functional_form(const Call& call, Span<Arg> inputs);
