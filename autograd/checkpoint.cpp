@@ -13,18 +13,6 @@
 namespace keyrail::autograd {
 namespace {
 
-/// Puts the default generator in a state for a scope.
-class [[nodiscard]] GeneratorGuard {
- public:
-  explicit GeneratorGuard(Generator::State state) { default_generator().set_state(state); }
-  GeneratorGuard(const GeneratorGuard&) = delete;
-  GeneratorGuard& operator=(const GeneratorGuard&) = delete;
-  ~GeneratorGuard() { default_generator().set_state(before_); }
-
- private:
-  Generator::State before_ = default_generator().state();
-};
-
 /// One call of a checkpointed function. The nodes that it recorded keep it alive.
 class Region : public std::enable_shared_from_this<Region> {
  public:
@@ -38,6 +26,7 @@ class Region : public std::enable_shared_from_this<Region> {
 
   Tensors run(TensorList inputs) {
     const NewEpoch epoch;
+    const DrawLog random(draws_);
     std::vector<std::weak_ptr<Slot>> recomputable;
     const SavedTensorHooks hooks([&](const Tensor& tensor) -> SavedTensorHooks::Unpack {
       const auto slot = std::make_shared<Slot>();
@@ -83,7 +72,7 @@ class Region : public std::enable_shared_from_this<Region> {
       inputs.push_back(checked(inputs_[i], "an input of a checkpointed function"));
       if (requires_grad_[i]) inputs.back() = inputs.back().detach().requires_grad_();
     }
-    const GeneratorGuard random(random_);
+    const DrawLog random(draws_);
     const AutocastGuard precision(autocast_);
     const Substitution substitution(substitutions_);
     std::optional<BatchScope> batch;
@@ -104,7 +93,7 @@ class Region : public std::enable_shared_from_this<Region> {
   std::recursive_mutex mutex_;
 
   // What else the function may have depended on.
-  Generator::State random_ = default_generator().state();
+  std::vector<Generator::State> draws_;
   std::optional<DType> autocast_ = autocast_dtype();
   Axes axes_ = active_axes();
   Substitution::Pairs substitutions_ = Substitution::current();

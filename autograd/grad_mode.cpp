@@ -24,6 +24,5 @@ GradModeGuard::~GradModeGuard() { set_grad_enabled(was_enabled_); }
 
 InferenceMode::InferenceMode() { ++inference_depth; }
 InferenceMode::~InferenceMode() { --inference_depth; }
-bool InferenceMode::is_active() { return inference_depth > 0; }
 
 }  // namespace keyrail

@@ -1,6 +1,6 @@
 #include "describe.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <keyrail/core/check.hpp>
@@ -62,14 +62,14 @@ std::string to_graphviz(const Record& record, Span<Node> nodes) {
   for (std::size_t i = 0; i < nodes.size(); ++i) {
     text += fmt::format("  k{} [label=\"{}\\n{}\"];\n", i, kind_of(nodes[i]),
                         operators_of(nodes[i], "\\n"));
-    for (const int buffer : buffers_of(nodes[i], &Access::reads)) {
+    const std::vector<int> read = buffers_of(nodes[i], &Access::reads);
+    for (const int buffer : read) {
       const std::string name = name_of(record, buffer);
       if (writers[buffer].empty())
         text += fmt::format("  {0} [shape=plain];\n  {0} -> k{1};\n", name, i);
       for (const std::size_t writer : writers[buffer])
         text += fmt::format("  k{} -> k{} [label={}];\n", writer, i, name);
     }
-    const std::vector<int> read = buffers_of(nodes[i], &Access::reads);
     for (const int buffer : buffers_of(nodes[i], &Access::writes)) {
       if (std::ranges::count(read, buffer) > 0) writers[buffer].clear();
       writers[buffer].push_back(i);

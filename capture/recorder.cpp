@@ -14,7 +14,9 @@ class IdleRecorders {
     const std::lock_guard lock(mutex);
     if (all().empty()) {
       all().reserve(++count);  // so that giving it back cannot fail
-      return new Recorder();
+      auto* made = new Recorder();
+      made->publish();
+      return made;
     }
     Recorder* recorder = all().back();
     all().pop_back();

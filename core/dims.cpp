@@ -1,5 +1,7 @@
 #include <keyrail/sdk/kernel.h>
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <keyrail/core/check.hpp>
 #include <keyrail/core/dims.hpp>
@@ -32,9 +34,7 @@ bool has_zero(IntList sizes) { return std::ranges::find(sizes, 0) != sizes.end()
 }  // namespace
 
 std::string to_string(IntList values) {
-  std::string text;
-  for (const int64_t value : values) text += (text.empty() ? "" : ", ") + std::to_string(value);
-  return fmt::format("[{}]", text);
+  return fmt::format("[{}]", fmt::join(values.begin(), values.end(), ", "));
 }
 
 Dims join(IntList first, IntList second) {

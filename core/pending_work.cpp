@@ -18,8 +18,27 @@ Marker unused;
 Marker being_backed;
 Marker spoiled;
 
+/// Whoever catches an Error may rename it, so no two may share one.
+std::exception_ptr copy_of(const std::exception_ptr& thrown) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const ValueError& error) {
+    return std::make_exception_ptr(error);
+  } catch (const TypeError& error) {
+    return std::make_exception_ptr(error);
+  } catch (const IndexError& error) {
+    return std::make_exception_ptr(error);
+  } catch (const OutOfMemoryError& error) {
+    return std::make_exception_ptr(error);
+  } catch (const Error& error) {
+    return std::make_exception_ptr(error);
+  } catch (...) {
+    return thrown;
+  }
+}
+
 struct Failure final : Loan {
-  explicit Failure(std::exception_ptr thrown) { exception = std::move(thrown); }
+  explicit Failure(const std::exception_ptr& thrown) { exception = copy_of(thrown); }
   std::exception_ptr exception;
 };
 
@@ -28,7 +47,8 @@ struct Failure final : Loan {
 [[gnu::tls_model("initial-exec")]] constinit thread_local PendingWork* PendingWork::current =
     nullptr;
 
-PendingWork::PendingWork() : older_(newest) {
+void PendingWork::publish() {
+  older_ = newest;
   while (!newest.compare_exchange_weak(older_, this)) continue;
 }
 
@@ -48,9 +68,9 @@ bool PendingWork::claim(Storage& storage) {
          storage.writer_.compare_exchange_strong(expected, this);
 }
 
-void PendingWork::spoil(Storage& storage, std::exception_ptr failure) {
+void PendingWork::spoil(Storage& storage, const std::exception_ptr& failure) {
   unback(storage);
-  storage.loan_ = new Failure(std::move(failure));
+  storage.loan_ = new Failure(failure);
   storage.writer_.store(&spoiled, std::memory_order_release);
 }
 
@@ -70,7 +90,8 @@ void Storage::await_writer() const {
                "a shape, nor be used after that call or on another thread");
   auto& self = const_cast<Storage&>(*this);  // its values are the same before and after
   while (PendingWork* writer = writer_.load(std::memory_order_acquire)) {
-    if (writer == &spoiled) std::rethrow_exception(static_cast<const Failure*>(loan_)->exception);
+    if (writer == &spoiled)
+      std::rethrow_exception(copy_of(static_cast<const Failure*>(loan_)->exception));
     if (writer == &being_backed) std::this_thread::yield();
     writer->finish_for(*this);
     if (writer != &unused) continue;

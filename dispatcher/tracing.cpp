@@ -17,6 +17,7 @@ std::string tensors_of(const Call& call) {
   std::string text;
   for (const Arg& arg : call.args) {
     for (const TensorHandle& tensor : arg.tensors()) {
+      if (!tensor.defined()) continue;  // a gap in a list of indices
       text += fmt::format("{}{}{} on {}", text.empty() ? "" : ", ", tensor.dtype(), tensor.sizes(),
                           tensor.device());
     }

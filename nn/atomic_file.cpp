@@ -40,6 +40,7 @@ AtomicFile::AtomicFile(const std::string& path) {
   const mode_t permissions = exists ? old.st_mode & 0777 : 0666;
   descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, permissions);
   check_call(descriptor_ >= 0);
+  if (exists) fchmod(descriptor_, permissions);  // `open` has applied the umask
 }
 
 AtomicFile::~AtomicFile() {

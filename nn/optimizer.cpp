@@ -22,8 +22,7 @@ Optimizer::Optimizer(std::string_view name, const std::vector<Tensor>& parameter
   std::unordered_set<const TensorImpl*> seen;
   for (const Tensor& parameter : parameters) {
     const std::size_t index = slots_.size();
-    check(parameter.defined() && (parameter.is_floating_point() || parameter.is_complex()) &&
-              parameter.is_leaf(),
+    check(parameter.defined() && parameter.is_inexact() && parameter.is_leaf(),
           "{}: parameter {} is not a floating or complex leaf tensor", name, index);
     check(seen.insert(&parameter.impl()).second, "{}: parameter {} is listed twice", name, index);
     slots_.push_back({parameter, {}, 0});

@@ -146,7 +146,7 @@ OneCycleLR::OneCycleLR(Optimizer& optimizer, double max_lr, int64_t total_steps,
   const auto cycle = [=](double first, double middle, double end) -> Rule {
     return [=](double /*rate*/, double step) {
       const auto shaped = [&](double share) { return is_linear ? share : eased(share); };
-      if (step < peak) return std::lerp(first, middle, shaped(step / peak));
+      if (step <= peak && peak > 0) return std::lerp(first, middle, shaped(step / peak));
       return step < last ? std::lerp(middle, end, shaped((step - peak) / (last - peak))) : end;
     };
   };

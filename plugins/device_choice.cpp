@@ -1,7 +1,7 @@
 // From a name, or a list of names, to an open device.
 #include "device_choice.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <keyrail/core/check.hpp>
 #include <keyrail/plugins/plugins.hpp>

@@ -1,7 +1,7 @@
 // Every plugin file that the process has seen, and what came of loading it.
 #include "registry.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <keyrail/core/check.hpp>

@@ -100,6 +100,8 @@ PyObject* bind_to_instance(PyObject* self, PyObject* instance, PyObject* /*owner
   return instance == nullptr ? Py_NewRef(self) : PyMethod_New(self, instance);
 }
 
+/// A function that is kept in a class does not become its method.
+template <bool kIsMethod>
 PyTypeObject* operator_type() {
   static PyMemberDef members[] = {
       {"__vectorcalloffset__", T_PYSSIZET, offsetof(OperatorObject, call), READONLY, nullptr}, {}};
@@ -108,13 +110,16 @@ PyTypeObject* operator_type() {
       {"__doc__", get_text<schemas_of>, nullptr, nullptr, nullptr},
       {"__nb_signature__", get_text<stub_of>, nullptr, nullptr, nullptr},
       {}};
-  static PyType_Slot slots[] = {{Py_tp_call, reinterpret_cast<void*>(PyVectorcall_Call)},
-                                {Py_tp_descr_get, reinterpret_cast<void*>(bind_to_instance)},
-                                {Py_tp_members, members},
-                                {Py_tp_getset, attributes},
-                                {}};
+  static PyType_Slot slots[] = {
+      {Py_tp_call, reinterpret_cast<void*>(PyVectorcall_Call)},
+      {Py_tp_members, members},
+      {Py_tp_getset, attributes},
+      kIsMethod ? PyType_Slot{Py_tp_descr_get, reinterpret_cast<void*>(bind_to_instance)}
+                : PyType_Slot{},
+      {}};
   static PyType_Spec spec{"keyrail.Operator", sizeof(OperatorObject), 0,
-                          Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_METHOD_DESCRIPTOR |
+                          Py_TPFLAGS_HAVE_VECTORCALL |
+                              (kIsMethod ? Py_TPFLAGS_METHOD_DESCRIPTOR : 0) |
                               Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION,
                           slots};
   static PyObject* const type = PyType_FromSpec(&spec);
@@ -124,7 +129,9 @@ PyTypeObject* operator_type() {
 nb::object make_callable(std::string_view name, Use use, const Operators& operators) {
   auto* overloads = new Overloads{std::string(name), use, {}};
   for (const Operator* op : operators) overloads->all.emplace_back(*op);
-  auto* object = PyObject_New(OperatorObject, operator_type());
+  const bool is_method = use != Use::kFunction && use != Use::kFullName;
+  auto* object =
+      PyObject_New(OperatorObject, is_method ? operator_type<true>() : operator_type<false>());
   object->call = call_overloads;
   object->overloads = overloads;
   return nb::steal(&object->base);

@@ -1,6 +1,6 @@
 #include "stubs.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace keyrail::python {
 namespace {

@@ -17,7 +17,8 @@ nb::object to_python(Tensor tensor);
 nb::object to_python(Scalar number);
 nb::tuple to_python(IntList list);
 
-/// A bool, int or float. If `lenient`, also NumPy's numbers and a 0-dim tensor without history.
+/// A bool, int, float or complex. If `lenient`, also NumPy's numbers and a 0-dim tensor without
+/// history.
 std::optional<Scalar> as_number(nb::handle value, bool lenient);
 
 /// The items of a list or tuple.

@@ -58,7 +58,7 @@ kr_status call_by_name(const char* name, const kr_value* arguments, int32_t argu
         made.size(), *result_count);
   *result_count = static_cast<int32_t>(made.size());
   for (const TensorHandle& tensor : made) {
-    tensor.impl().retain();
+    if (tensor.defined()) tensor.impl().retain();
     *results++ = to_abi(tensor);
   }
   return {KR_OK, nullptr};

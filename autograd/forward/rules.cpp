@@ -62,12 +62,8 @@ Tensor elementwise_tangent(const Linearization& call) {
   CallSource source(call);
   Tensor total;
   for (std::size_t i = 0; i < call.tangents.size(); ++i) {
-    Tensor tangent = call.tangents[i];
+    const Tensor tangent = conformed(call.tangents[i], result);
     if (!tangent.defined()) continue;
-    if (tangent.dtype() != result.dtype() || tangent.device() != result.device())
-      tangent = tangent.to(result.device(), result.dtype());
-    if (tangent.dim() > result.dim()) tangent = tangent.reshape(tangent.sizes().last(result.dim()));
-    if (tangent.sizes() != result.sizes()) tangent = tangent.expand(result.sizes());
     SmallVector<bool, 8> wanted(call.tangents.size(), false);
     wanted[i] = true;
     accumulate(total, source.pull_back({tangent}, wanted, is_differentiated, false)[i]);

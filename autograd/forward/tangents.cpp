@@ -113,6 +113,8 @@ Tensor part_for(const Tensor& view, const Tensor& root, const Tensor& whole) {
   return same_view(whole, Window(root.impl()), Window(view.impl()));
 }
 
+}  // namespace
+
 Tensor conformed(Tensor tangent, const Tensor& tensor) {
   if (!tangent.defined()) return tangent;
   if (tangent.dtype() != tensor.dtype() || tangent.device() != tensor.device())
@@ -120,8 +122,6 @@ Tensor conformed(Tensor tangent, const Tensor& tensor) {
   if (tangent.dim() > tensor.dim()) tangent = tangent.reshape(tangent.sizes().last(tensor.dim()));
   return tangent.sizes() == tensor.sizes() ? tangent : tangent.expand(tensor.sizes());
 }
-
-}  // namespace
 
 const DualLevel* DualLevel::innermost() { return first_level; }
 bool has_levels() { return level_count > 0; }

@@ -41,6 +41,9 @@ bool has_levels();
 /// Undefined if it has none.
 Tensor tangent_of(const Tensor& tensor, const DualLevel& level);
 
+/// With the dtype, device and shape of `tensor`, unless it is undefined.
+Tensor conformed(Tensor tangent, const Tensor& tensor);
+
 /// For a new tensor, which is no view of any other from now on. `tangent` may be undefined.
 void set_tangent(const Tensor& tensor, const DualLevel& level, Tensor tangent);
 

@@ -40,9 +40,8 @@ Word Device::register_fault(const FaultSite& site) {
 }
 
 Access Device::fault_record() const {
-  return {{fault_memory_, 0},
-          sizeof(FaultRecord),
-          false};  // an atomic decides who writes, so no barrier need
+  // It counts as no write: an atomic decides who writes, so it needs no barrier.
+  return {{fault_memory_, 0}, sizeof(FaultRecord), false};
 }
 
 void Device::raise_any_fault() {

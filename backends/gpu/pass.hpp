@@ -15,7 +15,6 @@ class Pass {
  public:
   Pass(Plan& plan, bool is_wide) : plan_(plan), is_wide_(is_wide) {}
 
-  Plan& plan() const { return plan_; }
   int group_size() const { return plan_.device().limits().group_size; }
 
   template <class... Args>

@@ -215,5 +215,19 @@ TEST(Executor, StartsTheDevicesBranchBeforeTheHostsAndWaitsForItLast) {
   }
 }
 
+TEST(Checkpoint, IsUnmovedByAnotherThreadsRandomNumbers) {
+  const Tensor x = ones({64}).requires_grad_();
+  int calls = 0;
+  const Tensor y = autograd::checkpoint(
+      [&](const Tensor& input) {
+        if (++calls == 1) std::thread([] { randn({1}); }).join();
+        return dropout(input, 0.5, true) * input;
+      },
+      x);
+  y.sum().backward();
+  EXPECT_EQ(calls, 2);
+  EXPECT_TRUE(equal(x.grad(), 2 * y.detach()));
+}
+
 }  // namespace
 }  // namespace keyrail::autograd

@@ -315,5 +315,17 @@ TEST(Capture, AnUnusedEmptyTensorGetsMemoryLater) {
   EXPECT_TENSOR(x.fill_(2), {2, 2, 2});
 }
 
+TEST(Capture, UsingAFailedResultLeavesTheCaughtErrorAlone) {
+  Tensor result;
+  try {
+    capture([&] { result = ones({2}).index_select(0, tensor({5})) + 1; })();
+    FAIL();
+  } catch (const IndexError& error) {
+    const std::string before = error.what();
+    EXPECT_THROW(result * 2, IndexError);
+    EXPECT_EQ(error.what(), before);
+  }
+}
+
 }  // namespace
 }  // namespace keyrail::test

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <keyrail/core/small_vector.hpp>
+#include <numeric>
 #include <random>
 #include <string>
 
@@ -35,6 +36,13 @@ TEST(SmallVector, BehavesAsAVector) {
     }
     ASSERT_TRUE(std::ranges::equal(ours, model));
   }
+}
+
+TEST(SmallVector, GrowsByItsOwnElements) {
+  SmallVector<std::string, 2> words{"a", "b"};
+  words.append(words);
+  words.resize(9, words[1]);
+  EXPECT_EQ(std::accumulate(words.begin(), words.end(), std::string()), "ababbbbbb");
 }
 
 }  // namespace

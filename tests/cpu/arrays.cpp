@@ -17,7 +17,7 @@ constexpr unsigned char kGuard = 0x5a;
 constexpr std::int64_t kGuardElements = 20;
 
 std::uint64_t random_bits() {
-  static std::mt19937_64 engine;  // unseeded, so that tests repeat
+  static std::mt19937_64 engine(std::mt19937_64::default_seed + GTEST_FLAG_GET(random_seed));
   return engine();
 }
 

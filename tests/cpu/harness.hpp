@@ -13,7 +13,7 @@ namespace keyrail::test {
 
 using Sizes = std::vector<std::int64_t>;
 
-/// The same numbers on every platform. Each process starts from the same seed.
+/// The same numbers on every platform. --gtest_random_seed picks others.
 std::int64_t random_integer(std::int64_t low, std::int64_t high);
 double random_real(double low, double high);
 

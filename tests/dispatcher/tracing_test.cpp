@@ -44,5 +44,11 @@ TEST(Profiler, WritesBalancedEventsEvenPastAnError) {
                  "cannot write the profile");
 }
 
+TEST(Trace, PassesOverGapsAmongIndices) {
+  std::ostringstream log;
+  const Trace trace(log);
+  EXPECT_EQ(ones({2, 3}).index({Tensor(), arange(2)}).numel(), 4);
+}
+
 }  // namespace
 }  // namespace keyrail

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <csignal>
 #include <future>
 #include <iterator>
 #include <keyrail/keyrail.hpp>
@@ -162,6 +163,25 @@ TEST(KernelCache, DropsWhatWentUnusedTheLongest) {
   EXPECT_TRUE(fs::exists(entries[0]));
   EXPECT_FALSE(fs::exists(entries[1]));
   EXPECT_TRUE(fs::exists(entries[2]));
+}
+
+// Writing past the limit on a file's size kills a process, or fails as on a full disk.
+TEST(KernelCache, OutlivesAKilledWriterAndAFullDisk) {
+  const test::ScratchFolder folder;
+  const auto train = [&](const std::string& limits, const std::string& workload) {
+    return test::run_shell(limits + " XDG_CACHE_HOME=" + folder.path() +
+                           " MESA_SHADER_CACHE_DISABLE=true KEYRAIL_DEVICE=vulkan '" KEYRAIL_BENCH
+                           "' losses --steps 2 " +
+                           workload);
+  };
+  const std::string small_files = "ulimit -c 0; ulimit -f 1;";
+  const test::Outcome first = train("", "pinn");
+  ASSERT_EQ(first.status, 0) << first.output;
+  EXPECT_EQ(train(small_files, "mlp").status, 128 + SIGXFSZ);
+  const test::Outcome on_full_disk = train(small_files + "trap '' XFSZ;", "mlp");
+  EXPECT_EQ(on_full_disk.status, 0);
+  EXPECT_EQ(train(small_files, "pinn").output, first.output) << "it should only have read";
+  EXPECT_EQ(train("", "mlp").output, on_full_disk.output);
 }
 
 TEST_P(Gpu, ADamagedCacheEntryIsRebuilt) {

@@ -125,13 +125,14 @@ TEST_F(Safetensors, RefusesWhatItCannotWrite) {
   EXPECT_TRUE(fs::is_empty(folder.path()));
 }
 
-TEST_F(Safetensors, ReplacesALinksTargetAndKeepsItPrivate) {
-  fs::permissions(folder.write("file", "old"), fs::perms::owner_read | fs::perms::owner_write);
+TEST_F(Safetensors, ReplacesALinksTargetAndKeepsItsPermissions) {
+  const fs::perms shared_with_group{0660};
+  fs::permissions(folder.write("file", "old"), shared_with_group);
   fs::create_symlink(path, folder / "latest");
   save_safetensors(folder / "latest", {{{"a", ones({1})}}});
   EXPECT_TRUE(fs::is_symlink(folder / "latest"));
   EXPECT_EQ(load_safetensors(path).tensors.size(), 1);
-  EXPECT_EQ(fs::status(path).permissions(), fs::perms::owner_read | fs::perms::owner_write);
+  EXPECT_EQ(fs::status(path).permissions(), shared_with_group);
 }
 
 TEST(SafetensorsOnAFullDisk, LeavesTheOldFileAndNothingElse) {

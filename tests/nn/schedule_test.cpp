@@ -55,6 +55,13 @@ TEST(OneCycleLR, CyclesTheMomentumToo) {
   EXPECT_REFUSED(OneCycleLR(plain, 0.1, 6), "SGD: was made without momentum");
 }
 
+TEST(OneCycleLR, MayPeakAtItsLastStep) {
+  Adam optimizer({ones({1}).requires_grad_()});
+  OneCycleLR schedule(optimizer, 0.1, 10, {.pct_start = 1});
+  while (schedule.steps() < 9) schedule.step();
+  EXPECT_DOUBLE_EQ(optimizer.learning_rate(), 0.1);
+}
+
 TEST(ReduceLROnPlateau, MatchesPyTorchAcrossARestart) {
   const PlateauOptions options{
       .factor = 0.5, .patience = 1, .threshold = 0.1, .cooldown = 1, .min_lr = 0.2};

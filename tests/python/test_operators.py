@@ -110,3 +110,10 @@ def test_long_work_releases_the_gil():
         time.sleep(0)
     assert ticks == ["start", "end"]
     assert count > 10
+
+
+def test_a_function_in_a_class_is_no_method():
+    class Net:
+        activation = kr.relu
+
+    assert Net().activation(kr.tensor([-1.0, 2.0])).tolist() == [0, 2]

@@ -1,4 +1,4 @@
-// The subcommands, each in a file of its own. They return the exit status.
+// The subcommands, but for `conform`. They return the exit status.
 #pragma once
 
 #include <string>

@@ -1,4 +1,6 @@
 // What a backend does with each operator, found by running the table's samples on it.
+#include <fmt/ranges.h>
+
 #include <iostream>
 #include <keyrail/autograd/derivative.hpp>
 #include <keyrail/core/check.hpp>
@@ -41,11 +43,11 @@ std::string describe_autograd(const Operator& op, Device device) {
   if (op.definition().form == Definition::Form::kOut) return "refuses arguments that require grad";
   if (derivative == nullptr) return "records the operators that it decomposes into";
   if (!derivative->backend.empty()) return "records one node, with the backend's own derivative";
-  std::string inputs;
-  for (const auto& input : derivative->inputs) {
-    inputs += (inputs.empty() ? "" : ", ") + op.schema().parameters[input.position].name;
-  }
-  return inputs.empty() ? "has no gradient" : "records one node, with gradients for " + inputs;
+  std::vector<std::string> inputs;
+  for (const auto& input : derivative->inputs)
+    inputs.push_back(op.schema().parameters[input.position].name);
+  if (inputs.empty()) return "has no gradient";
+  return fmt::format("records one node, with gradients for {}", fmt::join(inputs, ", "));
 }
 
 std::string describe_backend(const Operator& op, Device device) {
@@ -54,6 +56,9 @@ std::string describe_backend(const Operator& op, Device device) {
   const std::string_view name = definition.functional ? definition.functional->name() : op.name();
   const char* native =
       PluginDevice::of(device).has_operator(name) ? "its native kernel, else " : "";
+  if (definition.provider != nullptr)
+    return fmt::format("the {} plugin's kernel", definition.provider);
+  if (definition.is_library) return fmt::format("{}the CPU's kernel", native);
   if (definition.decompose != nullptr && !definition.crosses_devices)
     return fmt::format("{}a decomposition", native);
   if (definition.lower != nullptr) return fmt::format("{}a primitive, else the CPU", native);
@@ -66,7 +71,7 @@ void show_table(const Operator& op, Device device) {
                op.handler(key) != nullptr ? "a handler registered for this operator" : usual);
   };
   for (const Key key :
-       {Key::kMode, Key::kTransform, Key::kAutocast, Key::kAutograd, Key::kCapture}) {
+       {Key::kMode, Key::kAutocast, Key::kTransform, Key::kAutograd, Key::kBatch, Key::kCapture}) {
     std::string usual = key_fallback(key) != nullptr ? "the key's fallback" : "passes by";
     if (key == Key::kMode) usual = "the innermost mode, if there is one";
     show(key, to_string(key), key == Key::kAutograd ? describe_autograd(op, device) : usual);
@@ -93,10 +98,9 @@ int list_operators(const std::string& backend) {
   }
   std::map<Support, int> counts;
   for (const auto& [name, finding] : declared) {
-    std::string kernels;
-    for (const std::string& kernel : finding->kernels)
-      kernels += (kernels.empty() ? "  " : ", ") + kernel;
-    const bool shows_kernels = finding->support == Support::kDecomposed && !kernels.empty();
+    const std::string kernels = fmt::format("  {}", fmt::join(finding->kernels, ", "));
+    const bool shows_kernels =
+        finding->support == Support::kDecomposed && !finding->kernels.empty();
     fmt::print("{:36}{}{}\n", name, to_string(finding->support), shows_kernels ? kernels : "");
     ++counts[finding->support];
   }

@@ -1,5 +1,7 @@
 #include "text.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cctype>
 #include <keyrail/core/check.hpp>
@@ -59,9 +61,7 @@ std::string identifier(std::string full_name) {
 }
 
 std::string join_text(const std::vector<std::string>& parts) {
-  std::string text;
-  for (const std::string& part : parts) text += (text.empty() ? "" : ", ") + part;
-  return text;
+  return fmt::format("{}", fmt::join(parts, ", "));
 }
 
 std::string line_directive(const Entry& entry) {

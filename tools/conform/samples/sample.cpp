@@ -1,6 +1,6 @@
 #include "samples/sample.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <keyrail/core/check.hpp>
 #include <keyrail/dispatcher/registry.hpp>

@@ -6,7 +6,7 @@
 namespace keyrail::autograd {
 
 /// Calls `function`, but keeps only `inputs` of what its operators would save. A backward pass
-/// calls it again, with the default generator as it was. The function is kept until then, with all
+/// calls it again, with the same random numbers. The function is kept until then, with all
 /// that it refers to, and must do the same both times.
 Tensors checkpoint(std::function<Tensors(TensorList)> function, TensorList inputs);
 

@@ -27,8 +27,6 @@ class [[nodiscard]] InferenceMode : NoGradGuard {
  public:
   InferenceMode();
   ~InferenceMode();
-
-  static bool is_active();
 };
 
 }  // namespace keyrail

@@ -26,7 +26,8 @@ struct Step {
   bool is_recorded;     ///< this pass will itself be differentiated
 };
 
-/// An operation in the backward graph. It holds no tensor that has history, so there is no cycle.
+/// An operation in the backward graph. It saves tensors without their history. A gradient that it
+/// keeps may lead back to it, until `forget`.
 class Node : public History {
  public:
   struct Output {

@@ -22,9 +22,8 @@ class Flattened {
     return tensors_in(output);
   }
 
-  const Output& form() const {
-    return form_.value();
-  }  // NOLINT(bugprone-unchecked-optional-access)
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
+  const Output& form() const { return form_.value(); }
   Output output(TensorList tensors) const { return with_tensors(form(), tensors.data()); }
 
  private:

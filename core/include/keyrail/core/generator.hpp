@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <vector>
 
 namespace keyrail {
 
@@ -25,11 +26,32 @@ class Generator {
   }
 
   /// The state for one operator's use.
-  State next() { return {seed_, counter_++}; }
+  State next();
 
  private:
+  friend class DrawLog;
+
   std::atomic<std::uint64_t> seed_;
   std::atomic<std::uint64_t> counter_ = 0;
+};
+
+/// While one lives, this thread's draws repeat those in `draws`, and any further ones are added to
+/// it. Other threads may draw meanwhile.
+class [[nodiscard]] DrawLog {
+ public:
+  explicit DrawLog(std::vector<Generator::State>& draws);
+  DrawLog(const DrawLog&) = delete;
+  DrawLog& operator=(const DrawLog&) = delete;
+  ~DrawLog();
+
+ private:
+  friend class Generator;
+
+  static Generator::State draw(DrawLog* log, Generator& generator);
+
+  std::vector<Generator::State>& draws_;
+  std::size_t next_ = 0;
+  DrawLog* outer_;
 };
 
 /// What random operators use unless given another. Its seed starts as 0, so runs repeat.

@@ -12,9 +12,12 @@ class PendingWork {
   /// What takes this thread's operators now, or null.
   [[gnu::tls_model("initial-exec")]] static constinit thread_local PendingWork* current;
 
-  PendingWork();
+  PendingWork() = default;
   PendingWork(const PendingWork&) = delete;
   PendingWork& operator=(const PendingWork&) = delete;
+
+  /// Lets other threads find it, once it is whole.
+  void publish();
 
   /// Runs the work, if it holds `storage`.
   virtual void finish_for(const Storage& storage) = 0;
@@ -85,7 +88,7 @@ class PendingWork {
   static void unback(Storage& storage) { storage.backing_ = {}; }
 
   /// A reserved storage will never get its values: any use of it throws `failure`.
-  static void spoil(Storage& storage, std::exception_ptr failure);
+  static void spoil(Storage& storage, const std::exception_ptr& failure);
 
  protected:
   ~PendingWork() = default;
@@ -95,7 +98,7 @@ class PendingWork {
  private:
   friend class Storage;
 
-  PendingWork* older_;  ///< in the list of all
+  PendingWork* older_ = nullptr;  ///< in the list of all
 };
 
 }  // namespace keyrail

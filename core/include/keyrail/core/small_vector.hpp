@@ -74,13 +74,19 @@ class SmallVector {
   }
 
   void append(Span<T> items) {
-    reserve(size_ + items.size());
+    if (size_ + items.size() > capacity_) [[unlikely]] {
+      const std::size_t own = (reinterpret_cast<std::uintptr_t>(items.data()) -
+                               reinterpret_cast<std::uintptr_t>(data_)) /
+                              sizeof(T);
+      reserve(size_ + items.size());
+      if (own < size_) items = Span<T>(data_ + own, items.size());  // they have moved too
+    }
     T* next = end();
     for (const T& item : items) new (next++) T(item);
     size_ += items.size();
   }
 
-  void resize(std::size_t count, const T& value = T()) {
+  void resize(std::size_t count, T value = T()) {
     reserve(count);
     while (size_ > count) pop_back();
     for (; size_ < count; ++size_) new (data_ + size_) T(value);
@@ -134,6 +140,7 @@ class SmallVector {
 
   [[gnu::noinline]] void grow(std::size_t count) {
     const std::size_t capacity = count > 2UL * capacity_ ? count : 2UL * capacity_;
+    if (capacity > UINT32_MAX) throw std::bad_array_new_length();
     auto* larger = static_cast<T*>(::operator new(capacity * sizeof(T)));
     move_elements_to(larger);
     if (!is_inline()) ::operator delete(data_);

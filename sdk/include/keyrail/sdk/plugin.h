@@ -43,8 +43,8 @@ typedef struct kr_host {
 
   /* Calls an operator by its full name, from a `backward` only. Arguments go in the order of the
    * schema, and those with defaults may be left off. `result_count` gives the room at `results` and
-   * receives their number; the caller owns a reference to each. An error's message stays valid
-   * until this thread next calls the host. */
+   * receives their number; the caller owns a reference to each, and one that was not asked for is
+   * null. An error's message stays valid until this thread next calls the host. */
   kr_status (*call)(const char* name, const kr_value* arguments, int32_t argument_count,
                     kr_tensor** results, int32_t* result_count);
 
