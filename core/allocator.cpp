@@ -7,6 +7,10 @@
 #include <keyrail/core/check.hpp>
 #include <keyrail/core/per_thread.hpp>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+
 namespace keyrail {
 namespace {
 
@@ -21,6 +25,17 @@ int size_class(int64_t bytes) {
 int64_t block_bytes(int64_t bytes) {
   if (bytes <= kLargestSmall) return int64_t{1} << size_class(bytes);
   return (bytes + KR_ALIGNMENT - 1) / KR_ALIGNMENT * KR_ALIGNMENT;
+}
+
+/// Lets AddressSanitizer see any use of a small block past its first `bytes`.
+void allow_only([[maybe_unused]] const DeviceImpl& device, [[maybe_unused]] const Block& block,
+                [[maybe_unused]] int64_t bytes) {
+#ifdef __SANITIZE_ADDRESS__
+  if (!device.has_host_memory() || block.bytes > kLargestSmall) return;
+  std::byte* first = static_cast<std::byte*>(block.buffer.handle) + block.buffer.offset;
+  ASAN_UNPOISON_MEMORY_REGION(first, bytes);
+  ASAN_POISON_MEMORY_REGION(first + bytes, block.bytes - bytes);
+#endif
 }
 
 std::atomic<std::size_t> allocator_count = 0;
@@ -93,6 +108,7 @@ Storage* Allocator::allocate(int64_t bytes) {
   Storage* storage = spares != nullptr ? spares->pop(size_class(bytes)) : nullptr;
   if (storage == nullptr) return allocate_from_pool(bytes);
   storage->bytes_ = bytes;
+  allow_only(device_, *storage->block_, bytes);
   storage->birth_ = Storage::epoch;
   return storage;
 }
@@ -101,6 +117,7 @@ void Allocator::recycle(Storage* storage) noexcept {
   const auto* by_device = PerThread<SparesByDevice>::peek();
   const bool has_spares = by_device != nullptr && id_ < by_device->size() && (*by_device)[id_];
   if (!has_spares || storage->bytes_ > kLargestSmall) return return_to_pool(storage);
+  allow_only(device_, *storage->block_, 0);
   (*by_device)[id_]->push(storage);
 }
 
@@ -119,6 +136,7 @@ BlockPool& Allocator::pool_for(int64_t bytes) { return bytes <= kLargestSmall ? 
   try {
     auto* storage = new Storage(Device(device_), block->buffer, bytes);
     storage->block_ = block;
+    allow_only(device_, *block, bytes);
     return storage;
   } catch (...) {
     give_back(block);
@@ -146,6 +164,7 @@ Block* Allocator::take_block(int64_t bytes) {
 }
 
 void Allocator::give_back(Block* block) noexcept {
+  allow_only(device_, *block, block->bytes);
   const std::lock_guard lock(mutex_);
   taken_bytes_ -= block->bytes;
   pool_for(block->bytes).give_back(block);

@@ -19,7 +19,13 @@ void* flip(void* address) {
 
 }  // namespace
 
-void* allocate(std::int64_t bytes) { return flip(::operator new(bytes, kAlignment)); }
+void* allocate(std::int64_t bytes) {
+  void* memory =
+      ::operator new(bytes, kAlignment, std::nothrow);  // a sanitizer's other form aborts
+  if (memory == nullptr) throw std::bad_alloc();
+  return flip(memory);
+}
+
 void deallocate(void* handle) { ::operator delete(flip(handle), kAlignment); }
 
 std::byte* locate(kr_buffer buffer) {

@@ -6,5 +6,6 @@ keyrail_add_plugin(vulkan
   vulkan_device.cpp)
 # Vulkan's structures are meant to be named in part, with the rest zero.
 target_compile_options(keyrail_vulkan PRIVATE -Wno-missing-field-initializers)
+set_property(SOURCE spirv.cpp PROPERTY COMPILE_OPTIONS -fno-sanitize=vptr)  # glslang has no RTTI
 target_link_libraries(keyrail_vulkan PRIVATE
   keyrail_gpu Boost::headers Vulkan::Vulkan glslang::SPIRV glslang::glslang glslang::glslang-default-resource-limits)

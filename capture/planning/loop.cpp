@@ -138,7 +138,9 @@ std::optional<Loop> join(const Loop& a, Site a_link, const Loop& b, Site b_link)
   Loop joined{host.kind, {}, 0, {}, {}};
   for (const Axis& axis : *axes) {
     const bool is_reduced = host.is_reduced(axis.host.dim);
-    if (guest.kind == KR_REDUCE && axis.size > 1 && is_reduced != guest.is_reduced(axis.guest.dim))
+    // Not a comparison of the two bits, which GCC 12 gets wrong at -O1.
+    const std::uint64_t disagreeing = is_reduced ? ~guest.reduced : guest.reduced;
+    if (guest.kind == KR_REDUCE && axis.size > 1 && (disagreeing >> axis.guest.dim & 1) != 0)
       return std::nullopt;
     if (is_reduced) joined.reduced |= 1ULL << joined.sizes.size();
     joined.sizes.push_back(axis.size);

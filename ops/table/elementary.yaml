@@ -34,7 +34,7 @@
   map: sinc_derivative(self, order)
   promote: floating
   derivative:
-    self: grad * _sinc_derivative(self, order + 1)
+    self: grad * _sinc_derivative(self, std::min<int64_t>(order, INT32_MAX) + 1)
   samples: [{order: 1}]
 
 # Equal infinities are no distance apart.

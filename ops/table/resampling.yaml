@@ -35,7 +35,7 @@
   map: Sampling{size, taps, padding_mode, align_corners, origin, scale, dropped_bits}.weight(self, tap, order)
   accepts: floating
   derivative:
-    self: grad * _tap_weights(self, tap, size, taps, padding_mode, align_corners, origin, scale, dropped_bits, order + 1)
+    self: grad * _tap_weights(self, tap, size, taps, padding_mode, align_corners, origin, scale, dropped_bits, std::min<int64_t>(order, INT32_MAX) + 1)
   samples: []
 
 - op: upsample_nearest1d(Tensor self, int[1] output_size, float? scales=None) -> Tensor

@@ -105,7 +105,7 @@
   accepts: floating
   variants: [out]
   derivative:
-    self: grad * polygamma(n + 1, self)
+    self: grad * polygamma(std::min<int64_t>(n, INT32_MAX) + 1, self)
   domain: *beside_poles
   samples: &orders [{n: 0, self: [5]}, {n: 1, self: [3, 37]}, {n: 4, self: [2, 9]}]
 

@@ -1,4 +1,5 @@
-// Random programs, with and without capture. PROGRAMS=FIRST:COUNT picks other seeds.
+// Random programs, with and without capture. --gtest_random_seed or PROGRAMS=FIRST:COUNT picks
+// others.
 #include <gtest/gtest.h>
 
 #include <cmath>
@@ -63,7 +64,7 @@ void compare(unsigned seed, Device device, Tally& tally) {
 }
 
 void compare_programs(Device device, unsigned count) {
-  unsigned first = 0;
+  unsigned first = count * GTEST_FLAG_GET(random_seed);
   if (const char* chosen = std::getenv("PROGRAMS")) {
     ASSERT_EQ(std::sscanf(chosen, "%u:%u", &first, &count), 2);
   }

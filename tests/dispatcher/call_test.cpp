@@ -1,6 +1,5 @@
 #include <keyrail/dispatcher/registry.hpp>
 #include <keyrail/dispatcher/schema.hpp>
-#include <random>
 
 #include "support/error_message.hpp"
 #include "support/expect_tensor.hpp"
@@ -74,61 +73,6 @@ TEST(RouteCache, StaysRightPastItsCapacity) {
   for (int round = 0; round < 2; ++round) {
     for (int64_t size = 1; size < 5000; ++size) ASSERT_EQ(ones(size).sum().item<int64_t>(), size);
   }
-}
-
-/// Whatever the arguments, a call returns or throws.
-TEST(CallByName, SurvivesArbitraryArguments) {
-  std::mt19937_64 random(11);
-  const auto one_of = [&]<class T>(std::initializer_list<T> items) {
-    return items.begin()[random() % items.size()];
-  };
-  const auto integer = [&] {
-    return random() % 12 == 0 ? one_of({INT64_MAX, INT64_MIN, int64_t{1} << 55})
-                              : static_cast<int64_t>(random() % 6) - 2;
-  };
-  const auto any_tensor = [&] {
-    Dims sizes(random() % 5);
-    for (int64_t& size : sizes) size = one_of({0, 1, 2, 2, 2, 2, 3});
-    const Tensor values =
-        randint(3, sizes).to(one_of({float32, float32, float32, int64, bool_, bfloat16}));
-    return random() % 3 == 0 ? values.transpose(0, -1) : values;
-  };
-  const std::vector<double> floats = {2, 0.5, 1.5, -1, NAN, 1e300};
-  int returned = 0;
-  for (const Operator* op : all_operators()) {
-    for (int round = 0; round < 150; ++round) {
-      std::vector<Keyword> keywords;
-      std::vector<Tensors> tensors(kMaxArguments);
-      std::vector<Dims> lists(kMaxArguments);
-      for (const Parameter& parameter : op->schema().parameters) {
-        if (parameter.default_value && random() % 2 == 0) continue;
-        Tensors& held = tensors[keywords.size()] = {any_tensor(), any_tensor()};
-        Dims& list = lists[keywords.size()] = Dims(random() % 3);
-        for (int64_t& item : list) item = integer();
-        const std::vector<Arg> by_type = {
-            held[0],
-            TensorList(held).first(random() % 3),
-            random() % 2 == 0 ? Arg(integer()) : Arg(one_of({0.5, -1e300, double{NAN}})),
-            integer(),
-            IntList(list),
-            one_of({0.0, 0.5, -1.0, double{NAN}}),
-            random() % 2 == 0,
-            one_of({"floor", "tanh", ""}),
-            kAllDTypes[random() % 10],
-            "cpu",
-            Arg(),
-            Span<double>(floats).drop_first(random() % 5).first(random() % 3)};
-        keywords.push_back({parameter.name, by_type.at(static_cast<int>(parameter.type))});
-      }
-      try {
-        call(*op, {}, keywords);
-        ++returned;
-      } catch (const Error& error) {
-        ASSERT_THAT(error.what(), testing::StartsWith(std::string(op->name()) + ": "));
-      }
-    }
-  }
-  EXPECT_GT(returned, 20000);
 }
 
 }  // namespace

@@ -27,6 +27,13 @@ void* operator new(std::size_t bytes) {
   return block;
 }
 
+// Those who call this cope with a failure, so none is injected.
+void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
+  void* block = std::malloc(bytes);
+  keyrail::test::held_bytes += static_cast<std::int64_t>(malloc_usable_size(block));
+  return block;
+}
+
 void operator delete(void* block) noexcept {
   keyrail::test::held_bytes -= static_cast<std::int64_t>(malloc_usable_size(block));
   std::free(block);

@@ -57,9 +57,10 @@ TEST_F(Package, ProgramBuildsWithPkgConfigAndClang) {
                "#include <iostream>\n"
                "#include <keyrail/keyrail.hpp>\n"
                "int main() { std::cout << keyrail::ones({3}).sum().item<int>(); }\n");
-  EXPECT_EQ(succeeds("clang++ -std=c++20 main.cpp $(pkg-config --cflags --libs keyrail) "
-                     "-Wl,-rpath,$(pkg-config --variable=libdir keyrail)\n./a.out"),
-            "3");
+  succeeds(
+      "clang++ -std=c++20 main.cpp $(pkg-config --cflags --libs keyrail) "
+      "-Wl,-rpath,$(pkg-config --variable=libdir keyrail)");
+  EXPECT_EQ(succeeds("./a.out"), "3");
 }
 
 TEST_F(Package, NeedsNeitherTheCheckoutNorOtherLibrariesHeaders) {

@@ -68,7 +68,7 @@ TEST(Refusal, ABoundOrFactorThatWouldWrapAround) {
 TEST(Refusal, MoreThanAnyMemoryOrProgramHolds) {
   EXPECT_REFUSED(zeros({1}).expand({(1LL << 61) + 1}).split(1), "parts are more than 2^24");
   EXPECT_REFUSED(empty({1LL << 40, 0}).unbind(0), "parts are more than 2^24");
-  const Tensor deep = ones(Dims(40, 1), float64);
+  const Tensor deep = ones(Dims(34, 1), float64);
   EXPECT_REFUSED(convolution(deep, deep, {}, 1, 0, 1, false, 0, 1), "too many dimensions");
 }
 

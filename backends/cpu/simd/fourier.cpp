@@ -11,6 +11,7 @@
 #define KEYRAIL_NAMESPACE_FOR(isa) KEYRAIL_JOINED(pocketfft_, isa)
 #define pocketfft KEYRAIL_NAMESPACE_FOR(KEYRAIL_ISA)
 #define POCKETFFT_NO_MULTITHREADING
+#define POCKETFFT_NO_VECTORS  // of its own, whose aligned_alloc takes sizes that C forbids
 #include <pocketfft_hdronly.h>
 
 namespace plans = pocketfft::detail;
