@@ -113,6 +113,8 @@ endfunction()
 
 set_property(SOURCE simd/float_steps.cpp PROPERTY COMPILE_OPTIONS
   "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")  # interleaves unrolled formulas
+set_property(SOURCE simd/fourier.cpp PROPERTY COMPILE_OPTIONS
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)  # pocketfft, on lines of no points
 
 keyrail_cpu_add_isa(baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
