@@ -237,7 +237,7 @@ TEST(Grad, KeepsTheHistoryOfATangentWhosePrimalHasNone) {
 TEST(FunctionalCall, ASavedViewOfAParameterKeepsItsTangent) {
   struct Tied : nn::Linear {
     using Linear::Linear;
-    Tensor operator()(const Tensor& x) const { return x.mm(weight).tanh().mm(weight.t()); }
+    Tensor forward(const Tensor& x) const override { return x.mm(weight).tanh().mm(weight.t()); }
   };
   const Tied module(2, 2);
   const Tensor x = randn({3, 2});

@@ -3,7 +3,8 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
-#include <cstdio>
+#include <cstdlib>
+#include <sstream>
 
 #include "capture/random_program.hpp"
 
@@ -66,7 +67,8 @@ void compare(unsigned seed, Device device, Tally& tally) {
 void compare_programs(Device device, unsigned count) {
   unsigned first = count * GTEST_FLAG_GET(random_seed);
   if (const char* chosen = std::getenv("PROGRAMS")) {
-    ASSERT_EQ(std::sscanf(chosen, "%u:%u", &first, &count), 2);
+    char colon = 0;
+    ASSERT_TRUE(std::istringstream(chosen) >> first >> colon >> count);
   }
   Tally tally;
   for (unsigned seed = first; seed < first + count; ++seed) compare(seed, device, tally);

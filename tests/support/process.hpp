@@ -43,6 +43,7 @@ struct Outcome {
 inline Outcome run_shell(const std::string& command) {
   const ScratchFolder folder;
   clear_settings();
+  // NOLINTNEXTLINE(bugprone-command-processor): tests type commands as users do
   const int status = std::system(("(" + command + ") >" + folder / "output" + " 2>&1").c_str());
   return {WEXITSTATUS(status), read_file(folder / "output")};
 }

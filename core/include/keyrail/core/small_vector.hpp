@@ -86,7 +86,7 @@ class SmallVector {
     size_ += items.size();
   }
 
-  void resize(std::size_t count, T value = T()) {
+  void resize(std::size_t count, T value = T()) {  // NOLINT(performance-*): it may be an element
     reserve(count);
     while (size_ > count) pop_back();
     for (; size_ < count; ++size_) new (data_ + size_) T(value);
