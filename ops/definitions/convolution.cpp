@@ -167,9 +167,14 @@ Tensor compose_convolution(const Tensor& input, const Tensor& weight, const Tens
     return _convolution_forward(input, weight, bias, s.stride, s.padding, s.dilation, groups);
   const Dims sizes = s.transposed_sizes(input, weight, groups);
   check_tensor(bias, "bias", sizes[1], input.dtype());
-  Tensor output = _convolution_backward_input(s.padded(input), weight, sizes, s.stride, s.padding,
-                                              s.dilation, groups);
-  return bias.defined() ? output + lying_along(bias, 1, output.dim()) : output;
+  const auto spread = [&](const Tensor& from, const Tensor& filters) {
+    return _convolution_backward_input(s.padded(from), filters, sizes, s.stride, s.padding,
+                                       s.dilation, groups);
+  };
+  if (!bias.defined()) return spread(input, weight);
+  check_same_dtype(input, weight);
+  return (spread(widen(input), widen(weight)) + lying_along(bias, 1, input.dim()))
+      .to(input.dtype());
 }
 
 Triple compose_convolution_backward(const Tensor& grad_output, const Tensor& input,

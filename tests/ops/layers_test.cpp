@@ -201,6 +201,11 @@ TEST(Convolution, TakesFourSpatialDimensions) {
       16);
 }
 
+TEST(Convolution, TransposedRoundsOnlyAfterTheBias) {
+  const Tensor x = tensor({2048, 1}, float16).view({1, 2, 1});  // the sum has no float16
+  EXPECT_TENSOR(conv_transpose1d(x, ones({2, 1, 1}, float16), tensor({-2048}, float16)).sum(), 1);
+}
+
 TEST(Padding, OneNumberStandsForAllSides) {
   const Tensor x = randn({1, 3, 3});
   EXPECT_TRUE(equal(reflection_pad2d(x, 1), reflection_pad2d(x, {1, 1, 1, 1})));
