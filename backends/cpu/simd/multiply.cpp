@@ -20,6 +20,7 @@ constexpr int64_t kPanelColumns = kBlockVectors* kLanes<T>;
 constexpr int64_t kPanelDepth = 256;
 constexpr int64_t kBytesOfA = 256 * 1024;  // what stays in L2 while the panels of b pass by
 constexpr int64_t kRowsWorthCopy = 24;
+constexpr int64_t kBytesOfSmallB = 16 * 1024;  // it stays in L1 as it lies
 
 /// Highway multiplies 64-bit integers on few targets, but the compiler does on all.
 template <class V>
@@ -34,11 +35,12 @@ HWY_INLINE V multiply_add(V a, V b, V c) {
 }
 
 /// Rows [i, i + kRows) of a product that is kVectors wide, with b contiguous along its rows.
-template <class T, int kRows, int kVectors>
+/// The first kWhole vectors need no mask.
+template <class T, int kRows, int kVectors, int kWhole>
 [[gnu::flatten]] HWY_NOINLINE void multiply_block(const Product<T>& product, int64_t i) {
   const Partial<T> last(product.n - (kVectors - 1) * kLanes<T>);
   const auto load = [&](const T* row, auto v) {
-    return v + 1 < kVectors ? Whole<T>().load(row + v * kLanes<T>) : last.load(row + v * kLanes<T>);
+    return v < kWhole ? Whole<T>().load(row + v * kLanes<T>) : last.load(row + v * kLanes<T>);
   };
   std::array<std::array<Vector<T>, kVectors>, kRows> sums;
   unroll<kRows>([&](auto r) { unroll<kVectors>([&](auto v) { sums[r][v] = splat<T>(0); }); });
@@ -68,7 +70,7 @@ template <class T, int kRows, int kVectors>
       unroll<kVectors>([&](auto v) {
         const Vector<T> result = multiply_add(sums[r][v], scale, addend_at(r, v));
         T* target = c.row(r) + v * kLanes<T>;
-        v + 1 < kVectors ? Whole<T>().store(result, target) : last.store(result, target);
+        v < kWhole ? Whole<T>().store(result, target) : last.store(result, target);
       });
     });
   };
@@ -81,17 +83,17 @@ template <class T, int kRows, int kVectors>
   }
 }
 
-template <class T, int kVectors>
+template <class T, int kVectors, int kWhole>
 void multiply_rows(const Product<T>& product) {
   constexpr int kRows = block_rows(kVectors);
   int64_t i = 0;
   // Eight rows go faster as four and four than as six and two.
   for (; i + kRows <= product.m && (kRows == 8 || i + 8 != product.m); i += kRows) {
-    multiply_block<T, kRows, kVectors>(product, i);
+    multiply_block<T, kRows, kVectors, kWhole>(product, i);
   }
-  for (; i + 4 <= product.m; i += 4) multiply_block<T, 4, kVectors>(product, i);
-  for (; i + 2 <= product.m; i += 2) multiply_block<T, 2, kVectors>(product, i);
-  if (i < product.m) multiply_block<T, 1, kVectors>(product, i);
+  for (; i + 4 <= product.m; i += 4) multiply_block<T, 4, kVectors, kWhole>(product, i);
+  for (; i + 2 <= product.m; i += 2) multiply_block<T, 2, kVectors, kWhole>(product, i);
+  if (i < product.m) multiply_block<T, 1, kVectors, kWhole>(product, i);
 }
 
 /// A product no wider than one block.
@@ -100,14 +102,18 @@ HWY_INLINE void multiply_panel(const Product<T>& product) {
   if constexpr (kVectors < kBlockVectors) {
     if (product.n > kVectors * kLanes<T>) return multiply_panel<T, kVectors + 1>(product);
   }
-  multiply_rows<T, kVectors>(product);
+  if constexpr (!kMasksAreFree) {
+    if (product.n == kVectors * kLanes<T>) return multiply_rows<T, kVectors, kVectors>(product);
+  }
+  multiply_rows<T, kVectors, kVectors - 1>(product);
 }
 
 /// Whether b is better copied first: its rows are strided, or often read and far apart.
 template <class T>
 bool wants_copy(const Product<T>& product) {
   if (product.b.column_stride != 1 && product.n > 1) return true;
-  return product.m >= kRowsWorthCopy && product.b.row_stride > kPanelColumns<T>;
+  return product.m >= kRowsWorthCopy && product.b.row_stride > kPanelColumns<T> &&
+         product.k * product.b.row_stride > kBytesOfSmallB / int64_t{sizeof(T)};
 }
 
 template <class T>

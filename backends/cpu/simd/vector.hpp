@@ -23,6 +23,9 @@ inline constexpr std::int64_t kLanes = hn::MaxLanes(Tag<T>());
 
 inline constexpr bool kHasMaskedMoves = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2;
 
+/// Under AVX2 a masked load takes an arithmetic unit, and on AMD a masked store takes a dozen cycles.
+inline constexpr bool kMasksAreFree = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3;
+
 using Floats = Vector<float>;
 
 template <class T>
@@ -67,8 +70,8 @@ class Partial {
   }
 
   HWY_INLINE void store(Vector<T> value, T* to) const {
+    if (!kMasksAreFree && count_ == kLanes<T>) return Whole<T>().store(value, to);
     if constexpr (kHasMaskedMoves) return hn::BlendedStore(value, mask_, Tag<T>(), to);
-    if (count_ == kLanes<T>) return Whole<T>().store(value, to);
     std::array<T, kLanes<T>> lanes{};
     Whole<T>().store(value, lanes.data());
     std::copy_n(lanes.data(), count_, to);
