@@ -281,9 +281,10 @@
 # Starting from the nearer end makes both ends exact.
 - op: lerp.Tensor(Tensor self, Tensor end, Tensor weight) -> Tensor
   map: |
-    const Value from_start = self + weight * (end - self);
-    const Value from_end = end + (weight - 1) * (end - self);
-    return where(modulus(weight) < 0.5, from_start, from_end);
+    const Value is_near_start = modulus(weight) < 0.5;
+    const Value nearest = where(is_near_start, self, end);
+    const Value share = where(is_near_start, weight, weight - 1);
+    return nearest + share * (end - self);
   accepts: inexact
   with_scalar: {lerp.Scalar: weight}
   derivative:

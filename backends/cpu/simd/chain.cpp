@@ -49,7 +49,9 @@ struct Links<T, std::index_sequence<kV...>> {
                               ? splat(*in[kI])
                               : lanes.load(in[kI] + at + vector * kLanes<T>)...);
       };
-      code_of(link + 1)(link + 1, cursors, at, left, result(block, kV)...);
+      // As arguments they would be loaded from the last to the first, which misleads prefetchers.
+      ((block = result(block, kV)), ...);
+      code_of(link + 1)(link + 1, cursors, at, left, block...);
     }
     (std::make_index_sequence<sizeof...(kSources)>());
   }

@@ -78,7 +78,7 @@ constexpr auto load_spaced = [](const T* row, int64_t j, auto lanes) {
 template <class T>
 void store_spaced(T* target, const T* source, int64_t count) {
   int64_t j = 0;
-  if constexpr (kHasMaskedMoves) {
+  if constexpr (kMasksAreFree) {
     const hn::RebindToSigned<Tag<T>> integers;
     const auto doubled = hn::IndicesFromVec(Tag<T>(), hn::ShiftRight<1>(hn::Iota(integers, 0)));
     const auto is_even = hn::OddEven(splat<T>(0), splat<T>(1)) == splat<T>(1);
@@ -87,6 +87,7 @@ void store_spaced(T* target, const T* source, int64_t count) {
                        Tag<T>(), target + 2 * j);
     }
   }
+#pragma GCC unroll 4
   for (; j < count; ++j) target[2 * j] = source[j];
 }
 
