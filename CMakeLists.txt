@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(keyrail VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "A tensor runtime with autograd in which every device is a plugin")
 

@@ -45,9 +45,7 @@ Stack callers() {
 
 std::string first_line_of_program(const Stack& stack) {
   const auto take = [](void* data, std::uintptr_t, const char* file, int line, const char*) {
-    if (file == nullptr ||
-        std::string_view(file).find("include/keyrail/") != std::string_view::npos)
-      return 0;
+    if (file == nullptr || std::string_view(file).contains("include/keyrail/")) return 0;
     *static_cast<std::string*>(data) = fmt::format("{}:{}", file, line);
     return 1;
   };

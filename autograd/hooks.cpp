@@ -31,7 +31,7 @@ std::optional<Retained> take_retained(Node::Extras& extras, const TensorImpl& te
 void add_retained(Node& node, Retained retained) {
   Node::Extras& extras = node.make_extras();
   const std::lock_guard lock(extras.mutex);
-  if (std::ranges::count(extras.retained, retained.owner, &Retained::owner) == 0)
+  if (!std::ranges::contains(extras.retained, retained.owner, &Retained::owner))
     extras.retained.push_back(std::move(retained));
 }
 

@@ -9,10 +9,10 @@
 namespace keyrail::capturing {
 namespace {
 
-std::vector<int> buffers_of(const Node& node, bool Access::*direction) {
+std::vector<int> buffers_of(const Node& node, bool Access::* direction) {
   std::vector<int> buffers;
   for (const Access& access : node.accesses) {
-    if (access.*direction && std::ranges::count(buffers, access.buffer) == 0)
+    if (access.*direction && !std::ranges::contains(buffers, access.buffer))
       buffers.push_back(access.buffer);
   }
   return buffers;
@@ -71,7 +71,7 @@ std::string to_graphviz(const Record& record, Span<Node> nodes) {
         text += fmt::format("  k{} -> k{} [label={}];\n", writer, i, name);
     }
     for (const int buffer : buffers_of(nodes[i], &Access::writes)) {
-      if (std::ranges::count(read, buffer) > 0) writers[buffer].clear();
+      if (std::ranges::contains(read, buffer)) writers[buffer].clear();
       writers[buffer].push_back(i);
     }
   }

@@ -175,8 +175,8 @@ bool Recorder::try_append(const Fragment& fragment, const Signature& signature,
     record_.uses.resize(first_use);
     throw;
   }
-  record_.steps.insert(record_.steps.end(), fragment.steps.begin(), fragment.steps.end());
-  scalars_.insert(scalars_.end(), fragment.scalars.begin(), fragment.scalars.end());
+  record_.steps.append_range(fragment.steps);
+  scalars_.append_range(fragment.scalars);
   clock.store(record_.steps.size(), std::memory_order_relaxed);
   outcome.applied = fragment.applied;
   return true;

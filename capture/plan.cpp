@@ -76,7 +76,7 @@ void Plan::bind(const Layout& layout) {
       step.scratch_buffer = static_cast<int32_t>(homes_.size());
       homes_.push_back(layout.scratch[index]);
     }
-    scalars_.insert(scalars_.end(), node.scalars.begin(), node.scalars.end());
+    scalars_.append_range(node.scalars);
     steps_.push_back(step);
     kernels_.push_back(&node.route->kernel);
   }

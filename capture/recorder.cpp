@@ -206,7 +206,7 @@ int Recorder::part_of(int whole, int64_t origin) {
 
 void Recorder::finish_for(const Storage& storage) {
   const std::lock_guard lock(lock_);
-  if (std::ranges::find(bindings_, &storage, &Binding::storage) == bindings_.end()) return;
+  if (!std::ranges::contains(bindings_, &storage, &Binding::storage)) return;
   if (current == this) return run("a value was read, or a pointer taken");
   try {
     run("another thread used a tensor");

@@ -2,7 +2,7 @@
 # it, and no others, so an include in the wrong direction does not compile.
 add_library(keyrail SHARED)
 add_library(keyrail::keyrail ALIAS keyrail)
-target_compile_features(keyrail PUBLIC cxx_std_20)
+target_compile_features(keyrail PUBLIC cxx_std_23)
 target_link_libraries(keyrail PUBLIC keyrail::sdk)
 target_link_options(keyrail PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
 set_target_properties(keyrail PROPERTIES LINKER_LANGUAGE CXX)
@@ -22,6 +22,7 @@ function(keyrail_add_layer name)
   target_include_directories(${target} PUBLIC ${headers} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(${target} PUBLIC ${layer_ABOVE} PRIVATE ${layer_USES})
   target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+  keyrail_precompile(${target} <fmt/core.h>)
 
   target_link_libraries(keyrail PRIVATE $<BUILD_INTERFACE:${target}>)
   target_include_directories(keyrail PUBLIC "$<BUILD_INTERFACE:${headers}>")

@@ -29,7 +29,7 @@ Dims fastest_first(IntList sizes, IntList strides) {
   return dims;
 }
 
-bool has_zero(IntList sizes) { return std::ranges::find(sizes, 0) != sizes.end(); }
+bool has_zero(IntList sizes) { return std::ranges::contains(sizes, 0); }
 
 }  // namespace
 

@@ -12,7 +12,7 @@ std::vector<Item> keep_used(const std::vector<Item>& items, int pinned, Span<kr_
   std::vector<int> new_slot(items.size(), -1);
   for (Program* program : {&primitive.program, &primitive.epilogue}) {
     for (kr_instruction& instruction : program->instructions) {
-      if (std::ranges::count(opcodes, instruction.opcode) == 0) continue;
+      if (!std::ranges::contains(opcodes, instruction.opcode)) continue;
       if (new_slot[instruction.slot] < 0) {
         new_slot[instruction.slot] = static_cast<int>(kept.size());
         kept.push_back(items[instruction.slot]);
@@ -35,7 +35,7 @@ std::vector<bool> needed_by(Span<kr_instruction> instructions, Span<kr_opcode> r
         loop_is_needed = loop_is_needed || needed[instructions[j].a];
       }
     }
-    if (opcode_at(i) > KR_OP_CARRY ? loop_is_needed : std::ranges::count(roots, opcode_at(i)) > 0) {
+    if (opcode_at(i) > KR_OP_CARRY ? loop_is_needed : std::ranges::contains(roots, opcode_at(i))) {
       needed[i] = true;
     }
     for (const int argument : {instructions[i].a, instructions[i].b, instructions[i].c}) {

@@ -224,7 +224,7 @@ Kind choose_kernel(Lowering& lowering, Route& route) {
   }
 
   Primitive& primitive = *lowering.primitive;
-  if (std::ranges::count(primitive.sizes, 0) > 0) return Kind::kKernel;
+  if (std::ranges::contains(primitive.sizes, 0)) return Kind::kKernel;
   make_real(primitive);
   simplify(primitive);
   // A map may always be run in place, which lets a plan reuse an input's memory.

@@ -32,8 +32,7 @@ class Parser {
       Parameter next = parameter();
       next.keyword_only = keyword_only;
       require(!next.name.empty(), "a name");
-      require(std::ranges::count(schema.parameters, next.name, &Parameter::name) == 0,
-              "a new name");
+      require(!std::ranges::contains(schema.parameters, next.name, &Parameter::name), "a new name");
       require(schema.parameters.size() < kMaxArguments, "at most 32 parameters");
       schema.parameters.push_back(std::move(next));
     });

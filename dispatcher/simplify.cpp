@@ -16,7 +16,7 @@ class Space {
   /// Returns how many they became.
   int add_group(int begin, int end, std::optional<kr_role> leader = std::nullopt) {
     Dims order(end - begin);
-    std::iota(order.begin(), order.end(), 0);
+    std::ranges::iota(order, 0);
     if (leader) order = memory_order(begin, end, *leader);
     const std::size_t first = sizes_.size();
     for (const int64_t offset : order) {

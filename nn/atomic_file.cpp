@@ -33,7 +33,7 @@ AtomicFile::AtomicFile(const std::string& path) {
   path_ = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
   check<Error>(!error, "cannot be written: {}", error.message());
 
-  struct stat old {};
+  struct stat old{};
   const bool exists = stat(path_.c_str(), &old) == 0;
   check<Error>(!exists || S_ISREG(old.st_mode), "cannot be written: it is not a regular file");
   temporary_ = fmt::format("{}.{:08x}.tmp", path_, std::random_device()());

@@ -26,7 +26,7 @@ autograd::Substitution::Pairs substitutes_for(const nn::Module& module, const St
   }
   if (pairs.size() == tensors.size()) return pairs;
   for (const auto& [name, tensor] : tensors) {
-    check(std::ranges::count(names, name) > 0, "functional_call: the module has no '{}'{}", name,
+    check(std::ranges::contains(names, name), "functional_call: the module has no '{}'{}", name,
           did_you_mean(name, names));
   }
   return pairs;

@@ -23,8 +23,9 @@ Return call_typed(const Operator& op, Span<Arg> args) {
     for (std::size_t i = 0; i < results.size(); ++i) tensors.push_back(take(i));
     return tensors;
   } else if constexpr (!std::is_void_v<Return>) {
-    return [&]<std::size_t... I>(std::index_sequence<I...>) { return Return(take(I)...); }
-    (std::make_index_sequence<std::tuple_size_v<Return>>());
+    return [&]<std::size_t... I>(std::index_sequence<I...>) {
+      return Return(take(I)...);
+    }(std::make_index_sequence<std::tuple_size_v<Return>>());
   }
 }
 

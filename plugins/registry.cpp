@@ -38,7 +38,7 @@ class Registry {
   std::vector<std::string> folders() const {
     std::vector<std::string> all = added_folders;
     const std::vector<std::string>& configured = configuration().plugin_path;
-    all.insert(all.end(), configured.begin(), configured.end());
+    all.append_range(configured);
     all.push_back(own_library_folder() + "/keyrail");
     return all;
   }
@@ -48,7 +48,7 @@ class Registry {
     std::vector<PluginFile> all;
     for (const auto& [name, attempt] : running_) all.push_back(attempt->file);
     for (PluginFile& file : find_plugin_files(folders())) {
-      if (std::ranges::count(all, file.path, &PluginFile::path) == 0) all.push_back(file);
+      if (!std::ranges::contains(all, file.path, &PluginFile::path)) all.push_back(file);
     }
     return all;
   }

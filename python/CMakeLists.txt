@@ -19,6 +19,7 @@ nanobind_add_module(keyrail_python NOMINSIZE NB_SUPPRESS_WARNINGS
   operators.cpp optimizers.cpp overload.cpp schedules.cpp settings.cpp stubs.cpp tensor.cpp
   transforms.cpp values.cpp)
 target_link_libraries(keyrail_python PRIVATE keyrail fmt::fmt)
+keyrail_precompile(keyrail_python <fmt/core.h>)
 # A false alarm wherever nanobind converts a std::optional.
 target_compile_options(keyrail_python PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 set_target_properties(keyrail_python PROPERTIES

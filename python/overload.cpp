@@ -107,7 +107,7 @@ class Overload::Binding {
   }
 
   bool makes_tensors() const {
-    return std::ranges::count(parameters_, Type::kDevice, &Parameter::type) > 0 &&
+    return std::ranges::contains(parameters_, Type::kDevice, &Parameter::type) &&
            overload_.op_->definition().form == Definition::Form::kPlain;
   }
 

@@ -3,8 +3,9 @@
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
+# GCC 16 and CMake 4.4 must be on the PATH already. Debian's g++ brings libbacktrace.
 build_packages=(
-  g++ cmake ninja-build ccache pkg-config
+  g++ ninja-build ccache pkg-config
   libboost-dev libboost-graph-dev libfmt-dev libtomlplusplus-dev libyaml-cpp-dev
   nlohmann-json3-dev libcli11-dev zlib1g-dev
   libdnnl-dev ocl-icd-opencl-dev libhwy-dev libsleef-dev
@@ -47,6 +48,9 @@ install_python() {
   "$1/bin/pip" install --quiet --disable-pip-version-check -r "$2"
 }
 
+# The option that gives clang the standard library of the build.
+gcc_library_for_clang() { echo "--gcc-install-dir=$(dirname "$(g++ -print-libgcc-file-name)")"; }
+
 configure_options=()
 
 # Makes `build` include the Python module.
@@ -57,6 +61,10 @@ enable_python() {
 
 # Builds the given targets, or everything, into build/.
 build() {
+  if ! command -v cmake >/dev/null; then
+    echo "Keyrail needs CMake 4.4 and GCC 16, and there is no cmake on the PATH" >&2
+    exit 1
+  fi
   install_packages "${build_packages[@]}"
   [[ -f $root/build/CMakeCache.txt ]] || configure_options+=(-G Ninja)
   cmake -S "$root" -B "$root/build" "${configure_options[@]}" -DKEYRAIL_DEVELOPER=ON --log-level=WARNING

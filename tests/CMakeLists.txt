@@ -1,13 +1,26 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# keyrail_add_test(NAME sources...) builds the GoogleTest program NAME_test.
-function(keyrail_add_test name)
+# keyrail_add_test_program(NAME sources...) builds the GoogleTest program NAME_test.
+function(keyrail_add_test_program name)
   add_executable(${name}_test ${ARGN})
   target_link_libraries(${name}_test PRIVATE GTest::gmock GTest::gtest_main)
   target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_compile_options(${name}_test PRIVATE -O0)  # the library does the work; this builds faster
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  if(NOT name STREQUAL headers)
+    target_precompile_headers(${name}_test REUSE_FROM headers_test)
+  endif()
+endfunction()
+
+# It has no cases, only the precompiled headers that the others share.
+file(CONFIGURE OUTPUT nothing.cpp CONTENT "")
+keyrail_add_test_program(headers ${CMAKE_CURRENT_BINARY_DIR}/nothing.cpp)
+keyrail_precompile(headers_test <filesystem> <fstream> <future> <random> <gmock/gmock.h>)
+
+# The same, and makes each of its cases a test.
+function(keyrail_add_test name)
+  keyrail_add_test_program(${name} ${ARGN})
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300 LABELS ${name})
 endfunction()
 

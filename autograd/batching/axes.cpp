@@ -127,7 +127,7 @@ Span<Axis> axes_of(const TensorImpl& tensor) {
   return batch != nullptr ? Span<Axis>(batch->axes) : Span<Axis>();
 }
 
-bool contains(Span<Axis> axes, const Axis& axis) { return std::ranges::count(axes, axis) > 0; }
+bool contains(Span<Axis> axes, const Axis& axis) { return std::ranges::contains(axes, axis); }
 
 void add_axes(Axes& axes, Span<Axis> more) {
   for (const Axis& axis : more) {

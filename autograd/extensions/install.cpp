@@ -97,12 +97,17 @@ class PluginDerivative : public Derivative {
   std::vector<Input> inputs_;
 };
 
+bool is_new(std::string_view op) { return op.contains('('); }
+
+Schema schema_of(const char* op) {
+  check(op != nullptr, "an extension names no operator");
+  return is_new(op) ? parse_schema(op) : find_operator(op).schema();
+}
+
 /// An extension that has been found sound.
 struct Checked {
-  explicit Checked(const kr_extension& given) : extension(full_sized(given)) {
-    check(extension.op != nullptr, "an extension names no operator");
-    const bool is_new = std::string_view(extension.op).find('(') != std::string_view::npos;
-    schema = is_new ? parse_schema(extension.op) : find_operator(extension.op).schema();
+  explicit Checked(const kr_extension& given)
+      : extension(full_sized(given)), schema(schema_of(extension.op)) {
     const std::string name = schema.full_name();
     const auto is_plain = [](const Parameter& p) {
       return !p.written && !p.aliased && p.type != Type::kTensors && p.type < Type::kDevice;
@@ -112,7 +117,7 @@ struct Checked {
           "{} cannot be extended: it writes, is a view, or has a list of tensors, a device or a "
           "generator",
           name);
-    check(is_new == (extension.shape != nullptr),
+    check(is_new(extension.op) == (extension.shape != nullptr),
           "{}: a shape rule belongs with a new schema, and only there", name);
     for (const Operator* op : all_operators()) {
       if (op->name() == name) existing = op;

@@ -75,6 +75,8 @@ set_property(SOURCE library/lapack.cpp PROPERTY COMPILE_DEFINITIONS
   KEYRAIL_BLAS_PATH="${KEYRAIL_BLAS}" KEYRAIL_LAPACK_PATH="${KEYRAIL_LAPACK}"
   KEYRAIL_LAPACKE_PATH="${KEYRAIL_LAPACKE}")
 set_target_properties(keyrail_cpu PROPERTIES VISIBILITY_INLINES_HIDDEN ON)
+target_compile_options(keyrail_cpu PRIVATE $<$<CONFIG:Release>:-O3>)  # its plain loops gain by it
+keyrail_precompile(keyrail_cpu)
 
 # Compiles simd/ for one instruction set. Add them from the oldest to the newest: of an inline
 # function that several define, the linker keeps the first, which every later one can also run.
@@ -101,13 +103,13 @@ function(keyrail_cpu_add_isa isa)
   target_include_directories(${target} SYSTEM PRIVATE ${KEYRAIL_POCKETFFT_FOLDER})
   target_compile_definitions(${target} PRIVATE
     KEYRAIL_ISA=${isa} KEYRAIL_ISA_NAME="${isa}" HWY_COMPILE_ONLY_STATIC HWY_DISABLE_PCLMUL_AES)
-  # A register is read as whatever type its instruction wants. The loops are unrolled by hand.
-  target_compile_options(${target} PRIVATE
-    -fno-strict-aliasing $<$<NOT:$<CONFIG:Debug>>:-O2> ${ARGN})
+  # A register is read as whatever type its instruction wants.
+  target_compile_options(${target} PRIVATE -fno-strict-aliasing ${ARGN})
+  keyrail_precompile(${target} <hwy/highway.h>)
   # Some loops that are offered for vectorizing, such as division, have no vector form.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
   set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden)
-  target_link_libraries(keyrail_cpu PRIVATE $<TARGET_OBJECTS:${target}>)
+  target_link_libraries(keyrail_cpu PRIVATE "$<FILTER:$<TARGET_OBJECTS:${target}>,INCLUDE,[.]o$>")
   add_dependencies(keyrail_cpu ${target})
 endfunction()
 

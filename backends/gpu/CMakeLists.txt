@@ -7,4 +7,5 @@ add_library(keyrail_gpu STATIC
 target_include_directories(keyrail_gpu PUBLIC .)
 target_link_libraries(keyrail_gpu PUBLIC keyrail::sdk fmt::fmt PRIVATE ZLIB::ZLIB)
 target_compile_options(keyrail_gpu PRIVATE -O1)  # it mostly writes text
+keyrail_precompile(keyrail_gpu <fmt/core.h>)
 set_target_properties(keyrail_gpu PROPERTIES CXX_VISIBILITY_PRESET hidden)

@@ -56,7 +56,7 @@ void Formula::sum_into(int tensor, int value, double factor) {
 
 Space Formula::ordered(bool by_feature) const {
   std::vector<int> order(space.rank());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::stable_sort(order, std::greater(), [&](int d) {
     return (by_feature && d == feature_dim_) || space.sizes[d] == 1
                ? INT64_MAX - (d != feature_dim_)

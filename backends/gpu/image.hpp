@@ -43,7 +43,7 @@ struct Image {
 
 inline Image channels_last_output(const sdk::Call& call, int index) {
   std::vector<int> order(call.output(index).rank());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::rotate(order.begin() + 1, order.begin() + 2, order.end());
   return call.output(index, order);
 }

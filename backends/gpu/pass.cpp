@@ -66,7 +66,7 @@ class Pass::Launcher {
         scalars_(pass.scalars_),
         words_(first_word_),
         accesses_(source.buffer_count) {
-    words_.insert(words_.end(), pass.words_.begin(), pass.words_.end());
+    words_.append_range(pass.words_);
     if (may_fail_) accesses_.back() = device_->fault_record();
   }
 

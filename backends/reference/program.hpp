@@ -4,6 +4,7 @@
 #include <keyrail/sdk/program.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string>
 #include <vector>

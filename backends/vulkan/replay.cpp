@@ -38,7 +38,7 @@ void Replay::launch(sdk::Launch launch) {
   collect_all(launch);
   if (is_outdated_) record();
   if (block_) {
-    device_.upload(nullptr, {&*block_, 0}, block_words_.data(),
+    device_.upload(nullptr, {block_.get(), 0}, block_words_.data(),
                    static_cast<int64_t>(std::span(block_words_).size_bytes()));
   }
   last_batch_ = device_.execute(recorded_);
@@ -77,7 +77,7 @@ void Replay::collect(Pipeline& pipeline, int64_t groups, std::span<const Range> 
   if (command.follows_barrier) hazards_.clear();
   if (hazards_.admit(ranges)) command.follows_barrier = is_outdated_ = true;
   if (!command.reads_block) return;
-  block_words_.insert(block_words_.end(), words.begin(), words.end());
+  block_words_.append_range(words);
   block_words_.resize(padded(block_words_.size()));
 }
 
@@ -85,8 +85,8 @@ void Replay::record() {
   device_.wait(last_batch_);
   block_.reset();
   if (!block_words_.empty()) {
-    block_.emplace(device_.adapter(), device_.handle(), std::span(block_words_).size_bytes(),
-                   Use::kTensors);
+    block_ = std::make_unique<Buffer>(device_.adapter(), device_.handle(),
+                                      std::span(block_words_).size_bytes(), Use::kTensors);
   }
   check(vkResetCommandPool(device_.handle(), pool_.get(), 0), "vkResetCommandPool");
   const VkCommandBufferInheritanceInfo inherited{VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_INFO};

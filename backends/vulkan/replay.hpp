@@ -38,7 +38,7 @@ class Replay final : public sdk::Kernel {
   bool is_outdated_ = true;
 
   std::vector<gpu::Word> block_words_;  ///< of the commands that read the block, in turn
-  std::optional<Buffer> block_;
+  std::unique_ptr<Buffer> block_;
   Owned<VkCommandPool, vkDestroyCommandPool> pool_;
   VkCommandBuffer recorded_ = nullptr;
   std::uint64_t last_batch_ = 0;  ///< that ran it

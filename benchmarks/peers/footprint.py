@@ -36,7 +36,7 @@ def program_costs(compiler: Command) -> dict[str, float]:
         program = Path(folder) / "program"
         peak_kib: Command = ["/usr/bin/time", "-o", "/dev/stdout", "-f", "%M", program]
         return {
-            "compile, s": seconds([*compiler, "-O2", "-std=c++20", "-o", program], runs=2),
+            "compile, s": seconds([*compiler, "-O2", "-o", program], runs=2),
             "run, ms": 1e3 * seconds([program], runs=20),
             "peak memory, MiB": printed_number(peak_kib) / 1024,
         }
@@ -48,12 +48,13 @@ def keyrail_compiler(build: Path) -> Command:
     entry = next(entry for entry in entries if entry["file"].endswith("/three_lines.cpp"))
     compiler, *flags = shlex.split(entry["command"])
     includes = [flag for flag in flags if flag.startswith("-I")]
-    return [compiler, entry["file"], *includes, *linking(build / "lib", "keyrail")]
+    return [compiler, "-std=c++23", entry["file"], *includes, *linking(build / "lib", "keyrail")]
 
 
 def libtorch_compiler() -> Command:
     return [
         TORCH / "bin/x86_64-conda-linux-gnu-g++",
+        "-std=c++20",
         HERE / "libtorch_three_lines.cpp",
         f"-I{TORCH}/include",
         f"-I{TORCH}/include/torch/csrc/api/include",

@@ -58,7 +58,7 @@ bool can_overwrite(const Node& node, const Access& input, const Access& output) 
 /// Returns each lifetime's heir, or itself; the last heir's lifetime spans them all.
 std::vector<int> inherit(Span<Node> nodes, std::vector<Lifetime>& lifetimes) {
   std::vector<int> heirs(lifetimes.size());
-  std::iota(heirs.begin(), heirs.end(), 0);
+  std::ranges::iota(heirs, 0);
   for (int index = 0; index < std::ssize(nodes); ++index) {
     const Node& node = nodes[index];
     if (!node.route->is_map() || node.route->primitive->separate_outputs != 0) continue;
@@ -160,7 +160,7 @@ Layout lay_out(const Record& record, Span<Node> nodes, Timing timing) {
   std::vector<Lifetime> lifetimes = find_lifetimes(record, nodes);
   std::vector<int> heirs = inherit(nodes, lifetimes);
   std::vector<int> largest_first(lifetimes.size());
-  std::iota(largest_first.begin(), largest_first.end(), 0);
+  std::ranges::iota(largest_first, 0);
   std::ranges::stable_sort(largest_first, std::greater(),
                            [&](int i) { return lifetimes[i].bytes; });
 

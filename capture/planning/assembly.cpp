@@ -178,7 +178,7 @@ std::vector<int64_t> key_of(const Primitive& primitive) {
                            static_cast<int64_t>(primitive.separate_outputs)};
   const auto add = [&](IntList words) {
     key.push_back(std::ssize(words));
-    key.insert(key.end(), words.begin(), words.end());
+    key.append_range(words);
   };
   add(primitive.sizes);
   for (const Operand& operand : primitive.operands) {

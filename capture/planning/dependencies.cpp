@@ -97,7 +97,7 @@ class Search {
 
   void note_possible_failure(int node) {
     std::vector<int>& before = result_[node].before;
-    before.insert(before.end(), visible_writes_.begin(), visible_writes_.end());
+    before.append_range(visible_writes_);
     visible_writes_.clear();
     if (last_to_fail_ >= 0) before.push_back(last_to_fail_);
     last_to_fail_ = node;

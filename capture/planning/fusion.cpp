@@ -17,7 +17,7 @@ class Grouping {
         dependencies_(find_dependencies(record, nodes)),
         groups_(nodes.size()),
         group_of_(nodes.size()) {
-    std::iota(group_of_.begin(), group_of_.end(), 0);
+    std::ranges::iota(group_of_, 0);
     for (int node = 0; node < std::ssize(nodes); ++node) add(node);
   }
 
@@ -83,7 +83,7 @@ class Grouping {
       if (early) stretch.push_back(index);
     }
     for (const int member : second.loop->members) group_of_[member] = index;
-    first.before.insert(first.before.end(), second.before.begin(), second.before.end());
+    first.before.append_range(second.before);
     first.loop = std::move(loop);
     order_.erase(order_.begin() + second.position);
     std::ranges::copy(stretch, order_.begin() + first.position);

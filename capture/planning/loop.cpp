@@ -73,7 +73,7 @@ std::optional<std::vector<Axis>> line_up(const Loop& host, const Loop::Operand& 
   return axes;
 }
 
-void add_operands(Loop& joined, const Loop& part, Span<Axis> axes, Axis::Piece Axis::*side) {
+void add_operands(Loop& joined, const Loop& part, Span<Axis> axes, Axis::Piece Axis::* side) {
   for (const Loop::Operand& old : part.operands) {
     Access& access = joined.operands.emplace_back(old).access;
     access.sizes = joined.sizes;
@@ -138,9 +138,7 @@ std::optional<Loop> join(const Loop& a, Site a_link, const Loop& b, Site b_link)
   Loop joined{host.kind, {}, 0, {}, {}};
   for (const Axis& axis : *axes) {
     const bool is_reduced = host.is_reduced(axis.host.dim);
-    // Not a comparison of the two bits, which GCC 12 gets wrong at -O1.
-    const std::uint64_t disagreeing = is_reduced ? ~guest.reduced : guest.reduced;
-    if (guest.kind == KR_REDUCE && axis.size > 1 && (disagreeing >> axis.guest.dim & 1) != 0)
+    if (guest.kind == KR_REDUCE && axis.size > 1 && guest.is_reduced(axis.guest.dim) != is_reduced)
       return std::nullopt;
     if (is_reduced) joined.reduced |= 1ULL << joined.sizes.size();
     joined.sizes.push_back(axis.size);

@@ -32,8 +32,8 @@ bool Node::may_fail() const {
   const Primitive* primitive = route->primitive.get();
   if (primitive == nullptr || primitive->kind == KR_GATHER || primitive->kind == KR_SCATTER)
     return true;
-  return std::ranges::count(primitive->program.instructions, KR_OP_CHECK, &kr_instruction::opcode) >
-         0;
+  return std::ranges::contains(primitive->program.instructions, KR_OP_CHECK,
+                               &kr_instruction::opcode);
 }
 
 std::vector<Node> nodes_of(const Record& record) {

@@ -52,7 +52,7 @@ struct Equation {
     const int64_t ellipsis_rank = uses.empty() ? 0 : std::max<int64_t>(-uses[0], 0);
     if (arrow != std::string::npos) {
       for (const int64_t label : labels_of(text.substr(arrow + 2), ellipsis_rank)) {
-        check(std::ranges::count(uses, label) > 0 && std::ranges::count(order, label) == 0,
+        check(std::ranges::contains(uses, label) && !std::ranges::contains(order, label),
               "'{}' has a result letter that is repeated or in no operand", given);
         order.push_back(label);
       }
@@ -65,7 +65,7 @@ struct Equation {
 
   void add_labels(auto is_wanted) {
     for (const int64_t label : uses) {
-      if (std::ranges::count(order, label) == 0 && is_wanted(label)) order.push_back(label);
+      if (!std::ranges::contains(order, label) && is_wanted(label)) order.push_back(label);
     }
   }
 
@@ -170,7 +170,7 @@ Tensor compose_einsum(std::string_view equation, TensorList tensors, IntList pat
     }));
   }
   Dims rest(sizes.size() - parsed.result_rank);
-  std::iota(rest.begin(), rest.end(), parsed.result_rank);
+  std::ranges::iota(rest, parsed.result_rank);
   if (rest.empty()) return operands[0];
   return tensors.size() == 1 ? operands[0].sum(rest) : operands[0].squeeze(rest);
 }

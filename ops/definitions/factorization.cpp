@@ -160,7 +160,7 @@ Pair compose_qr(const Tensor& A, std::string_view mode) {
 void shape_of_eigh(Lowering& lowering, const Place& matrices, std::string_view triangle,
                    bool with_vectors) {
   check_square(matrices);
-  check(triangle.size() == 1 && std::string_view("LUlu").find(triangle) != std::string_view::npos,
+  check(triangle.size() == 1 && std::string_view("LUlu").contains(triangle),
         "'UPLO' must be 'L' or 'U', not '{}'", triangle);
   add_diagonals(lowering, matrices, real_dtype(matrices.dtype()));
   if (with_vectors) shape_of_square(lowering, matrices);

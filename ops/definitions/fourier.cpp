@@ -32,7 +32,7 @@ int64_t normalization_for(std::string_view norm, bool is_forward) {
 Dims last_dims(int64_t count, int64_t rank) {
   check(count <= rank, "there are {} lengths, but only {} dimensions", count, rank);
   Dims dims(count);
-  std::iota(dims.begin(), dims.end(), rank - count);
+  std::ranges::iota(dims, rank - count);
   return dims;
 }
 

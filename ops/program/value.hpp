@@ -17,8 +17,8 @@ class Builder;
 class Value {
  public:
   template <class T>
-  requires std::is_arithmetic_v<T> Value(T number)
-      : constant_(number), type_(Scalar(number).dtype()) {}
+    requires std::is_arithmetic_v<T>
+  Value(T number) : constant_(number), type_(Scalar(number).dtype()) {}
 
   DType type() const { return type_; }
   bool is_floating() const { return is_inexact(type_); }  ///< complex too

@@ -49,7 +49,7 @@ TEST(Complex, FunctionsFollowTheStandardLibraryOnBothSidesOfTheirCuts) {
     Complex (*theirs)(const Complex&);
   };
 #define BOTH(name) \
-  Case { #name, name, std::name < double> }
+  Case { #name, name, std::name<double> }
   for (const Case& each :
        {BOTH(sqrt), BOTH(exp), BOTH(log), BOTH(sin), BOTH(cos), BOTH(tan), BOTH(sinh), BOTH(cosh),
         BOTH(tanh), BOTH(asin), BOTH(acos), BOTH(atan), BOTH(asinh), BOTH(acosh), BOTH(atanh)}) {

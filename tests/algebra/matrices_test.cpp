@@ -205,7 +205,7 @@ TEST(Lapack, IsLoadedOnFirstUseAndStartsNoThreads) {
   const auto run = [&] {
     set_thread_count(2);
     const Tensor a = randn({1000, 1000});
-    const bool is_early = read("/proc/self/maps").find("lapack") != std::string::npos;
+    const bool is_early = read("/proc/self/maps").contains("lapack");
     linalg_inv(a);
     std::_Exit(is_early ? 1 : threads() > 2 ? 2 : 0);
   };

@@ -20,4 +20,4 @@ target_compile_definitions(cpu_test PRIVATE
 add_dependencies(cpu_test keyrail_cpu)
 # The scalar loops that give the expected values are most of the running time.
 set_source_files_properties(arrays.cpp reference.cpp window_test.cpp
-  PROPERTIES COMPILE_OPTIONS -O1)
+  PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)

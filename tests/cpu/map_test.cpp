@@ -31,7 +31,7 @@ int random_step(Code& code, const std::vector<int>& values, kr_dtype type) {
 void add_loop(Code& code, std::vector<int>& values, kr_dtype type) {
   const std::vector variables{code.op(KR_OP_CARRY, type, values.back()),
                               code.op(KR_OP_CARRY, type, values.front())};
-  values.insert(values.end(), variables.begin(), variables.end());
+  values.append_range(variables);
   code.repeat(random_integer(1, 3));
   std::vector<int> inside = values;
   for (int i = 0; i < 4; ++i) inside.push_back(random_step(code, inside, type));

@@ -218,7 +218,7 @@ void run_sort(Job& job) {
     const auto at = [&](const Array& array, int64_t i) {
       return array.offset_of(position) + i * array.strides().back();
     };
-    std::iota(order.begin(), order.end(), 0);
+    std::ranges::iota(order, 0);
     std::stable_sort(order.begin(), order.end(), [&](int64_t i, int64_t j) {
       const long double a = number(input.dtype(), input.get(at(input, job.descending ? j : i)));
       const long double b = number(input.dtype(), input.get(at(input, job.descending ? i : j)));

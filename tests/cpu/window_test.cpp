@@ -12,7 +12,7 @@ namespace keyrail::test {
 namespace {
 
 Sizes joined(Sizes first, const Sizes& rest) {
-  first.insert(first.end(), rest.begin(), rest.end());
+  first.append_range(rest);
   return first;
 }
 

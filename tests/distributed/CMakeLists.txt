@@ -1,10 +1,7 @@
 find_package(MPI REQUIRED COMPONENTS CXX)
 
-add_executable(ranks_test collectives_test.cpp data_parallel_test.cpp leaving_test.cpp)
-target_link_libraries(ranks_test PRIVATE GTest::gmock GTest::gtest_main keyrail_test_support)
-target_include_directories(ranks_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-target_compile_options(ranks_test PRIVATE -O0)
-set_target_properties(ranks_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+keyrail_add_test_program(ranks collectives_test.cpp data_parallel_test.cpp leaving_test.cpp)
+target_link_libraries(ranks_test PRIVATE keyrail_test_support)
 add_dependencies(ranks_test keyrail_mpi keyrail_reference)
 
 # add_job(NAME RANKS FILTER [properties...]) runs those tests on every rank, over loopback only.

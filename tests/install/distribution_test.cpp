@@ -11,7 +11,7 @@ using testing::HasSubstr;
 class Distribution : public testing::Test {
  protected:
   void write_project(const std::string& get_keyrail) const {
-    folder.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.25)\nproject(train CXX)\n" +
+    folder.write("CMakeLists.txt", "cmake_minimum_required(VERSION 4.4)\nproject(train CXX)\n" +
                                        get_keyrail +
                                        "\nadd_executable(train train.cpp)\n"
                                        "target_link_libraries(train PRIVATE keyrail::keyrail)\n");

@@ -34,18 +34,18 @@ class Package : public Installed {
 };
 
 TEST_F(Package, ScaffoldWorksWithGcc) { expect_scaffold_works("g++"); }
-TEST_F(Package, ScaffoldWorksWithClang) { expect_scaffold_works("clang++"); }
+TEST_F(Package, ScaffoldWorksWithClang) { expect_scaffold_works("clang++-22"); }
 
 TEST_F(Package, MemoryOnlyPluginInC99Works) {
   folder.write("plain/plain.c", read_file(KEYRAIL_SOURCE "/tests/support/opaque.c"));
   folder.write("plain/CMakeLists.txt",
-               "cmake_minimum_required(VERSION 3.25)\n"
+               "cmake_minimum_required(VERSION 4.4)\n"
                "project(plain C)\n"
                "find_package(keyrail 0.1 REQUIRED)\n"
                "keyrail_add_plugin(plain plain.c)\n");
   succeeds(
       "export CFLAGS='-std=c99 -pedantic-errors'; cmake -B build; cmake --build build\n"
-      "clang $CFLAGS -shared -fPIC plain.c $(pkg-config --cflags --libs keyrail-sdk) "
+      "clang-22 $CFLAGS -shared -fPIC plain.c $(pkg-config --cflags --libs keyrail-sdk) "
       "-o libkeyrail_other.so\n"
       "KEYRAIL_PLUGIN_PATH=$PWD KEYRAIL_DEVICE=other:1 keyrail devices",
       "plain");
@@ -58,7 +58,7 @@ TEST_F(Package, ProgramBuildsWithPkgConfigAndClang) {
                "#include <keyrail/keyrail.hpp>\n"
                "int main() { std::cout << keyrail::ones({3}).sum().item<int>(); }\n");
   succeeds(
-      "clang++ -std=c++20 main.cpp $(pkg-config --cflags --libs keyrail) "
+      "clang++-22 -std=c++23 main.cpp $(pkg-config --cflags --libs keyrail) "
       "-Wl,-rpath,$(pkg-config --variable=libdir keyrail)");
   EXPECT_EQ(succeeds("./a.out"), "3");
 }
@@ -77,7 +77,7 @@ TEST_F(Package, NeedsNeitherTheCheckoutNorOtherLibrariesHeaders) {
     EXPECT_THAT(line, testing::ContainsRegex(R"(<(keyrail/.*|[a-z_]+(\.h)?)>)"));
   succeeds(
       "cd moved/include; find keyrail -name '*.h*' | sed 's/.*/#include <&>/' |\n"
-      "g++ -std=c++20 -I. -fsyntax-only -xc++ -");
+      "g++ -std=c++23 -I. -fsyntax-only -xc++ -");
 }
 
 }  // namespace

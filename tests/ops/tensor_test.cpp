@@ -88,9 +88,7 @@ TEST(Item, RefusesWhatAnIntegerCannotHold) {
 }
 
 template <class T>
-concept IsDimension = requires(Tensor x, T value) {
-  x.var(value);
-};
+concept IsDimension = requires(Tensor x, T value) { x.var(value); };
 
 TEST(EverydayCalls, MeanWhatTheyDoInPyTorch) {
   static_assert(IsDimension<int> && IsDimension<std::size_t>);

@@ -35,7 +35,7 @@ TEST(View, SucceedsExactlyWhenStridesExist) {
     Dims sizes(1 + random() % 4);
     for (int64_t& size : sizes) size = 1 + random() % 4;
     Dims order(sizes.size());
-    std::iota(order.begin(), order.end(), 0);
+    std::ranges::iota(order, 0);
     if (random() % 2 == 0) std::shuffle(order.begin(), order.end(), random);
     const Tensor x = arange(element_count(sizes))
                          .view(sizes)

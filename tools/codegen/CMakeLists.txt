@@ -13,4 +13,5 @@ add_executable(keyrail-codegen
 target_include_directories(keyrail-codegen PRIVATE ../../core/include ../../dispatcher/include)
 target_link_libraries(keyrail-codegen PRIVATE keyrail::sdk fmt::fmt yaml-cpp::yaml-cpp)
 target_compile_options(keyrail-codegen PRIVATE -O0)  # everything waits for it to compile
+keyrail_precompile(keyrail-codegen <fmt/ranges.h> <yaml-cpp/yaml.h>)
 set_target_properties(keyrail-codegen PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

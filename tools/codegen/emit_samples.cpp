@@ -13,7 +13,7 @@ void emit_samples(const std::vector<Entry>& entries, Files& files) {
     const std::vector<std::string>& own = variants[entry->schema.full_name()];
     std::vector<std::string>& siblings = variants[entry->origin];
     siblings.push_back(entry->schema.full_name());
-    siblings.insert(siblings.end(), own.begin(), own.end());
+    siblings.append_range(own);
   }
   std::string& rows = files["ops/generated/samples.inc"];
   for (const Entry& entry : entries) {

@@ -125,7 +125,7 @@ void read_entry(const YAML::Node& node, Entry& entry) {
   Names seen;
   for (const auto& item : node) {
     const std::string& key = item.first.Scalar();
-    check(std::ranges::count(kKeys, key) > 0, "unknown key '{}'{}", key, did_you_mean(key, kKeys));
+    check(std::ranges::contains(kKeys, key), "unknown key '{}'{}", key, did_you_mean(key, kKeys));
     check(seen.insert(key).second, "the key '{}' is given twice", key);
   }
   entry.schema = parse_schema(node["op"].as<std::string>());

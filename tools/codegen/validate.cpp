@@ -19,7 +19,7 @@ void check_parameter(const Entry& entry, std::string_view key, const std::string
                      Span<Type> types) {
   const Parameter* parameter = entry.find(name);
   check(parameter != nullptr, "'{}' names '{}', which is no parameter", key, name);
-  check(std::ranges::count(types, parameter->type) > 0, "'{}' cannot name '{}', which is {}", key,
+  check(std::ranges::contains(types, parameter->type), "'{}' cannot name '{}', which is {}", key,
         name, type_name(*parameter));
 }
 

@@ -13,4 +13,5 @@ target_link_libraries(keyrail_conform
   PUBLIC keyrail::keyrail fmt::fmt
   PRIVATE GTest::gtest nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp)
 target_compile_options(keyrail_conform PRIVATE -O1)  # half the time to build, and as fast
+keyrail_precompile(keyrail_conform <fmt/format.h> <random> <gtest/gtest.h>)
 add_dependencies(keyrail_conform keyrail_generated)

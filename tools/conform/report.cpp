@@ -20,7 +20,7 @@ std::vector<std::string> read_patterns(const std::string& path) {
   check(static_cast<bool>(file), "cannot read {}", path);
   std::vector<std::string> patterns;
   for (std::string line; std::getline(file, line);) {
-    check(line.find('\0') == std::string::npos, "{} is not UTF-8 text", path);
+    check(!line.contains('\0'), "{} is not UTF-8 text", path);
     line.erase(std::min(line.find('#'), line.size()));
     // Names are ASCII without spaces, so this takes line ends and a byte-order mark along.
     std::erase_if(line, [](unsigned char c) { return std::isgraph(c) == 0; });

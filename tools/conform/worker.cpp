@@ -76,7 +76,7 @@ Outcome run_here(const Case& test, Context context) {
 }  // namespace
 
 Device open_target(const std::string& target) {
-  const bool is_path = target.find('/') != std::string::npos || target.ends_with(".so");
+  const bool is_path = target.contains('/') || target.ends_with(".so");
   return {is_path ? load_plugin(target) : target};
 }
 

@@ -62,7 +62,7 @@ Routine::Routine(const Program& program, const Space& space)
     const int64_t tile_bytes = Translator(program, space, *this).translate();
     if (tile_bytes <= kRegisterBudget || elements == kSmallestFullTile) break;
   }
-  const bool has_gaps = std::ranges::count(tiling_.across.strides, 2) > 0;  // moving takes longer
+  const bool has_gaps = std::ranges::contains(tiling_.across.strides, 2);  // moving takes longer
   if (steps_.size() >= kStepsThatHideMemory - (has_gaps ? 1 : 0)) find_streams(space);
 }
 

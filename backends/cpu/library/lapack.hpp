@@ -23,8 +23,8 @@ inline constexpr bool kIsComplex = !std::is_same_v<T, Real<T>>;
 
 /// Of s, d, c and z.
 template <class T>
-inline constexpr int kPrecision = (kIsComplex<T> ? 2 : 0) +
-                                  (sizeof(Real<T>) == sizeof(double) ? 1 : 0);
+inline constexpr int kPrecision =
+    (kIsComplex<T> ? 2 : 0) + (sizeof(Real<T>) == sizeof(double) ? 1 : 0);
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types
 #define KEYRAIL_SYMBOL(name)                                                           \

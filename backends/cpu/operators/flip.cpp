@@ -1,4 +1,6 @@
 // A flip is a copy with negative strides, which only this side of the ABI can express.
+#include <algorithm>
+
 #include "operators/layouts.hpp"
 #include "operators/operators.hpp"
 
@@ -25,7 +27,7 @@ sdk::KernelPtr prepare_flip(const sdk::Call& call) {
   const sdk::Tensor input = call.tensor(0);
   if (input.rank() == 0) return nullptr;
   Order order = row_major(input.rank());
-  if (std::ranges::count(input.strides, 0) == 0)
+  if (!std::ranges::contains(input.strides, 0))
     std::ranges::stable_sort(order, std::greater{}, [&](int dim) { return input.strides[dim]; });
   const sdk::Tensor output = call.output(0, order);
   Space space{{{input.dtype}, {input.dtype, KR_ROLE_OUTPUT}}, {}};

@@ -15,7 +15,7 @@ using Order = std::vector<int>;
 
 inline Order row_major(int rank) {
   Order order(rank);
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   return order;
 }
 

@@ -1,5 +1,6 @@
 #include "primitives/epilogue.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace keyrail::cpu {
@@ -56,7 +57,7 @@ int Epilogue::take_addend(const Dimension& dim) {
 std::optional<int> Epilogue::find_output(const Dimension& dim) const {
   const std::vector<kr_instruction>& code = program_.instructions;
   const bool is_only_store = std::ranges::count_if(code, is_store) == 1;
-  const bool loads = std::ranges::count(code, KR_OP_LOAD, &kr_instruction::opcode) > 0;
+  const bool loads = std::ranges::contains(code, KR_OP_LOAD, &kr_instruction::opcode);
   std::optional<int> found;
   for (const kr_instruction& store : code) {
     if (!is_store(store) || operands_[store.slot].dtype != type_) continue;

@@ -52,8 +52,7 @@ struct Links<T, std::index_sequence<kV...>> {
       // As arguments they would be loaded from the last to the first, which misleads prefetchers.
       ((block = result(block, kV)), ...);
       code_of(link + 1)(link + 1, cursors, at, left, block...);
-    }
-    (std::make_index_sequence<sizeof...(kSources)>());
+    }(std::make_index_sequence<sizeof...(kSources)>());
   }
 
   [[gnu::flatten]] static void store(const Link* link, const Cursor* cursors, int64_t at,

@@ -11,7 +11,8 @@ namespace keyrail::cpu::KEYRAIL_ISA {
 
 /// The range reductions below count on a fused multiply-add.
 template <class V>
-inline constexpr bool kHasOwnMath = std::is_same_v<V, Floats>&& HWY_NATIVE_FMA&& kLanes<float> > 1;
+inline constexpr bool kHasOwnMath =
+    std::is_same_v<V, Floats> && HWY_NATIVE_FMA && kLanes<float> > 1;
 
 /// c0 + c1 x + c2 x^2 + ...
 template <class V, class... Higher>
@@ -221,7 +222,7 @@ template <class V>
 HWY_INLINE V fmod(V a, V b) {
   using T = Lane<V>;
   V result = splat<T>(NAN);
-  if constexpr (HWY_NATIVE_FMA && kLanes < T >> 1) {
+  if constexpr (HWY_NATIVE_FMA && kLanes<T> > 1) {
     const V dividend = hn::Abs(a);
     const V divisor = hn::Abs(b);
     const V quotient = library::trunc(hn::Div(dividend, divisor));

@@ -16,7 +16,7 @@ constexpr int kBlockVectors = kHasManyRegisters ? 4 : 2;
 constexpr int block_rows(int vectors) { return kHasManyRegisters && vectors <= 2 ? 8 : 6; }
 
 template <class T>
-constexpr int64_t kPanelColumns = kBlockVectors* kLanes<T>;
+constexpr int64_t kPanelColumns = kBlockVectors * kLanes<T>;
 constexpr int64_t kPanelDepth = 256;
 constexpr int64_t kBytesOfA = 256 * 1024;  // what stays in L2 while the panels of b pass by
 constexpr int64_t kRowsWorthCopy = 24;

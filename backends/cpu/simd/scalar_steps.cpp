@@ -35,8 +35,7 @@ void elementwise(const Step& step, const Frame& frame) {
   [&]<std::size_t... kI>(std::index_sequence<kI...>) {
     apply<kFunction>(frame.at<Out>(step.out), frame.count,
                      Argument<In>{frame.at<In>(step.in[kI]), kUniformCopies & step.in[kI].mask}...);
-  }
-  (std::index_sequence_for<In...>{});
+  }(std::index_sequence_for<In...>{});
 }
 
 /// The step that applies a function whose signature gives the registers' types.

@@ -23,7 +23,8 @@ inline constexpr std::int64_t kLanes = hn::MaxLanes(Tag<T>());
 
 inline constexpr bool kHasMaskedMoves = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2;
 
-/// Under AVX2 a masked load takes an arithmetic unit, and on AMD a masked store takes a dozen cycles.
+/// Under AVX2 a masked load takes an arithmetic unit, and on AMD a masked store takes a dozen
+/// cycles.
 inline constexpr bool kMasksAreFree = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3;
 
 using Floats = Vector<float>;
@@ -38,8 +39,7 @@ template <int kCount, class Body>
 void unroll(const Body& body) {
   [&]<int... kIndex>(std::integer_sequence<int, kIndex...>) {
     (body(std::integral_constant<int, kIndex>{}), ...);
-  }
-  (std::make_integer_sequence<int, kCount>{});
+  }(std::make_integer_sequence<int, kCount>{});
 }
 
 /// Reads and writes whole vectors.
@@ -65,7 +65,7 @@ class Partial {
     if constexpr (kHasMaskedMoves) return hn::MaskedLoad(mask_, Tag<T>(), from);
     if (count_ == kLanes<T>) return Whole<T>().load(from);
     std::array<T, kLanes<T>> lanes{};
-    std::copy_n(from, count_, lanes.data());
+    std::copy_n(from, std::min(count_, kLanes<T>), lanes.data());
     return Whole<T>().load(lanes.data());
   }
 
@@ -74,7 +74,7 @@ class Partial {
     if constexpr (kHasMaskedMoves) return hn::BlendedStore(value, mask_, Tag<T>(), to);
     std::array<T, kLanes<T>> lanes{};
     Whole<T>().store(value, lanes.data());
-    std::copy_n(lanes.data(), count_, to);
+    std::copy_n(lanes.data(), std::min(count_, kLanes<T>), to);
   }
 
   /// `value` in the first lanes, `rest` in the others.
@@ -92,7 +92,7 @@ template <class T, class Body>
 void for_each_vector(std::int64_t count, const Body& body) {
   std::int64_t i = 0;
   for (; i + kLanes<T> <= count; i += kLanes<T>) body(i, Whole<T>());
-  if constexpr (kLanes < T >> 1) {
+  if constexpr (kLanes<T> > 1) {
     if (i < count) body(i, Partial<T>(count - i));
   }
 }

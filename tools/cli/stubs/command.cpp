@@ -47,7 +47,7 @@ int report_missing(const Manifest& manifest, const std::vector<std::string>& sou
   for (const ListedOperator& op : manifest.operators) {
     for (const Function& each : functions_of(op)) {
       const std::string name = manifest.class_name + "::" + each.name;
-      if (code.find(name + "(") != std::string::npos) continue;
+      if (code.contains(name + "(")) continue;
       warn(fmt::format("{}: the {} of '{}' is missing; in namespace {}, define\n  {} {}({})",
                        op.place, each.role, op.schema.full_name(), manifest.cpp_namespace,
                        each.returns, name, each.parameters));

@@ -42,8 +42,7 @@ struct [[gnu::visibility("hidden")]] {class_name} {{
 
 std::string identifier(const Schema& schema) {
   std::string name = schema.full_name();
-  std::ranges::replace_if(
-      name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
   return name;
 }
 

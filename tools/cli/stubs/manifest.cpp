@@ -2,6 +2,7 @@
 
 #include <yaml-cpp/yaml.h>
 
+#include <algorithm>
 #include <keyrail/core/suggest.hpp>
 #include <keyrail/dispatcher/registry.hpp>
 
@@ -17,7 +18,7 @@ const std::vector<std::string> kKeys = {"backend", "cpp_namespace", "class_name"
                                         "autograd"};
 
 bool contains(const std::vector<std::string>& names, const std::string& name) {
-  return std::ranges::count(names, name) > 0;
+  return std::ranges::contains(names, name);
 }
 
 bool is_identifier(std::string_view text) {
@@ -148,7 +149,7 @@ class Reader {
   void read_operator(const YAML::Node& item, bool has_derivative) {
     const bool names_saved = has_derivative && item.IsMap() && item.size() == 1;
     const std::string text = text_of(names_saved ? item.begin()->first : item, "an operator");
-    const bool is_new = text.find('(') != std::string::npos;
+    const bool is_new = text.contains('(');
     const Schema schema = is_new ? new_schema(text) : existing_schema(text);
     check_can_have_kernel(schema);
     for (const ListedOperator& earlier : manifest_.operators) {

@@ -71,8 +71,8 @@ void expect_error(Device device, Span<std::string_view> words, const std::functi
     device.synchronize();
   } catch (const Error& error) {
     for (const std::string_view word : words) {
-      expect(std::string_view(error.what()).find(word) != std::string_view::npos,
-             "the error \"{}\" does not say \"{}\"", error.what(), word);
+      expect(std::string_view(error.what()).contains(word), "the error \"{}\" does not say \"{}\"",
+             error.what(), word);
     }
     return;
   }

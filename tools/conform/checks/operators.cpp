@@ -25,7 +25,7 @@ std::vector<Array> results_and_arguments(const Sample& sample, Device device) {
   const std::vector<Tensor> tensors = place(sample, device);
   std::vector<Tensor> all = call(*sample.op, sample, tensors, device);
   expect_gaps_intact(tensors);
-  all.insert(all.end(), tensors.begin(), tensors.end());
+  all.append_range(tensors);
   return fetch_all(all);
 }
 
@@ -142,7 +142,7 @@ void check_captured(Context& context, const Row& row, DType dtype) {
       std::vector<Tensor> all = is_planned ? captured(s, tensors, device, seed)
                                            : results_to_fuse(s, tensors, device, seed);
       expect_gaps_intact(tensors);
-      all.insert(all.end(), tensors.begin(), tensors.end());
+      all.append_range(tensors);
       return fetch_all(all);
     };
     checked += compare_with_oracle(context, sample, dtype, "result, gradient or argument",

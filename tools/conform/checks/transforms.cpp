@@ -93,13 +93,12 @@ Tensors by_vmap(Sample& sample, Span<func::BatchDim> dims, Device device) {
 /// All tensors with examples along their first dimension, then each alone along its last.
 std::vector<std::vector<func::BatchDim>> batchings_of(Sample& sample) {
   const std::size_t count = sample.tensors().size();
-  if (count == 0 ||
-      std::ranges::count(sample.op->schema().parameters, "seed", &Parameter::name) > 0)
+  if (count == 0 || std::ranges::contains(sample.op->schema().parameters, "seed", &Parameter::name))
     return {};
   std::vector<std::vector<func::BatchDim>> batchings = {std::vector<func::BatchDim>(count, 0)};
   constexpr std::string_view kSeeStorage[] = {"as_strided", "as_strided_scatter", "resize_",
                                               "view_as_complex"};
-  if (std::ranges::count(kSeeStorage, sample.op->name()) > 0) return batchings;
+  if (std::ranges::contains(kSeeStorage, sample.op->name())) return batchings;
   for (std::size_t i = 0; i < count; ++i) batchings.emplace_back(count)[i] = -1;
   return batchings;
 }
@@ -109,8 +108,7 @@ bool is_due_refusal(const Operator& op, std::string_view message) {
   constexpr std::string_view kNames[] = {"index.Tensor", "masked_select", "nonzero",
                                          "one_hot",      "_unique2",      "unique_consecutive",
                                          "unique_dim"};
-  return std::ranges::count(kNames, op.name()) > 0 &&
-         message.find("a value per example") != std::string_view::npos;
+  return std::ranges::contains(kNames, op.name()) && message.contains("a value per example");
 }
 
 }  // namespace

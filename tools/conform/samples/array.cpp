@@ -46,7 +46,7 @@ Bytes download(const TensorImpl& tensor) {
 
 Geometry geometry_for(IntList sizes, Layout layout) {
   Dims order(sizes.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   Dims room = sizes;
   if (layout == Layout::kTransposed) std::ranges::reverse(order);
   if (layout == Layout::kChannelsLast && sizes.size() > 1)

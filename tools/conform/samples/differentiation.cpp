@@ -14,8 +14,8 @@ std::vector<std::size_t> differentiable_tensors(Sample sample) {
     const auto* tensors = std::get_if<Sample::Tensors>(&sample.inputs[position]);
     if (tensors == nullptr) continue;
     const bool has_formula =
-        derivative == nullptr || std::ranges::count(derivative->inputs, position,
-                                                    &autograd::Derivative::Input::position) > 0;
+        derivative == nullptr ||
+        std::ranges::contains(derivative->inputs, position, &autograd::Derivative::Input::position);
     for (const TensorInput& tensor : *tensors) {
       if (has_formula && is_inexact(tensor.array.dtype) && !tensor.is_constant)
         chosen.push_back(index);

@@ -68,7 +68,7 @@ Sample::Input Reader::read_input(const Parameter& parameter, const YAML::Node& n
   if (node && node.IsNull()) return {};
   if (!node) {
     const std::vector<Parameter>& all = row_.op->schema().parameters;
-    const bool is_factory = std::ranges::count(all, Type::kTensor, &Parameter::type) == 0;
+    const bool is_factory = !std::ranges::contains(all, Type::kTensor, &Parameter::type);
     if (is_factory && parameter.type == Type::kDType) return dtype_;
     if (is_factory && parameter.type == Type::kDevice) return Sample::OwnDevice();
     if (parameter.default_value) return std::visit(DefaultToInput(), *parameter.default_value);
@@ -94,8 +94,7 @@ Sample::Input Reader::read_input(const Parameter& parameter, const YAML::Node& n
     case Type::kDevice: return node.Scalar();
     case Type::kDType: return dtype_named(node.Scalar());
     default:
-      return node.Scalar().find('.') == std::string::npos ? Scalar(node.as<int64_t>())
-                                                          : Scalar(node.as<double>());
+      return !node.Scalar().contains('.') ? Scalar(node.as<int64_t>()) : Scalar(node.as<double>());
   }
 }
 

@@ -40,10 +40,8 @@ auto transform(Function function, Apply apply) {
     const auto& primal = std::get<kArgument>(all);
     const auto of_one = [&](const auto& varied) {
       return [&]<std::size_t... kI>(std::index_sequence<kI...>) {
-        return function(std::get < kI == kArgument ? 0
-                                                   : kI + 1 > (std::tie(varied, arguments...))...);
-      }
-      (std::index_sequence_for<decltype(arguments)...>());
+        return function(std::get<kI == kArgument ? 0 : kI + 1>(std::tie(varied, arguments...))...);
+      }(std::index_sequence_for<decltype(arguments)...>());
     };
     Flattened flattened(of_one, primal);
     return apply(flattened, primal);

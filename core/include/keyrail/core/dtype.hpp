@@ -32,9 +32,8 @@ inline constexpr DType kAllDTypes[] = {bool_,   uint8,    int8,    int16,   int3
 
 /// `std::complex`, without its heavy header.
 template <class T>
-concept ComplexNumber = std::is_floating_point_v<typename T::value_type> && requires(T number) {
-  number.imag();
-};
+concept ComplexNumber =
+    std::is_floating_point_v<typename T::value_type> && requires(T number) { number.imag(); };
 
 constexpr bool is_floating(DType dtype) { return dtype >= float16 && dtype <= float64; }
 constexpr bool is_complex(DType dtype) { return dtype >= complex64; }

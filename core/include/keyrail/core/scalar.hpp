@@ -13,8 +13,8 @@ class Scalar {
  public:
   constexpr Scalar(std::same_as<bool> auto value) : Scalar({.integer = value}, bool_) {}
   template <std::integral T>
-  requires(!std::same_as<T, bool>) constexpr Scalar(T value)
-      : Scalar({.integer = static_cast<std::int64_t>(value)}, int64) {}
+    requires(!std::same_as<T, bool>)
+  constexpr Scalar(T value) : Scalar({.integer = static_cast<std::int64_t>(value)}, int64) {}
   constexpr Scalar(std::floating_point auto value)
       : Scalar({.real = static_cast<double>(value)}, float64) {}
   constexpr Scalar(Float16 value) : Scalar(float{value}) {}

@@ -22,7 +22,8 @@ class SmallVector {
   SmallVector(std::initializer_list<T> items) { append(items); }
   SmallVector(Span<T> items) { append(items); }
   template <class Container>
-  requires std::same_as<typename Container::value_type, T> SmallVector(const Container& items) {
+    requires std::same_as<typename Container::value_type, T>
+  SmallVector(const Container& items) {
     append(items);
   }
   SmallVector(SmallVector&& other) noexcept { take(other); }
@@ -104,7 +105,7 @@ class SmallVector {
 
  private:
   T* inline_data() { return reinterpret_cast<T*>(inline_); }
-  bool is_inline() const { return capacity_ == N; }
+  bool is_inline() const { return data_ == reinterpret_cast<const T*>(inline_); }
 
   // One copy of fixed size beats a loop of unknown length.
   void copy_inline_bytes(const SmallVector& other) {

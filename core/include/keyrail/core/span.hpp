@@ -17,15 +17,17 @@ class Span {
   constexpr Span() = default;
   constexpr Span(const T* data, std::size_t size) : data_(data), size_(size) {}
   constexpr Span(std::initializer_list<T> items) : Span(items.begin(), items.size()) {}
-  constexpr Span(const T& item) requires std::integral<T> : Span(&item, 1) {}
+  constexpr Span(const T& item)
+    requires std::integral<T>
+      : Span(&item, 1) {}
 
   /// Or `x.var(false)` would quietly mean dimension 0.
   template <class Other>
-  requires std::integral<T> &&
-      (std::same_as<Other, bool> || std::floating_point<Other>)Span(Other item) = delete;
+    requires std::integral<T> && (std::same_as<Other, bool> || std::floating_point<Other>)
+  Span(Other item) = delete;
 
   template <class Container>
-  requires std::same_as<typename Container::value_type, T>
+    requires std::same_as<typename Container::value_type, T>
   constexpr Span(const Container& items) : Span(items.data(), items.size()) {}
 
   constexpr const T* data() const { return data_; }

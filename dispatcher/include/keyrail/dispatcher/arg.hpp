@@ -42,7 +42,8 @@ class Arg {
     if (number.is_complex()) *this = Arg(Kind::kComplex, number.parts(), 2);
   }
   template <class T>
-  requires std::is_arithmetic_v<T> Arg(T number) : Arg(Scalar(number)) {}
+    requires std::is_arithmetic_v<T>
+  Arg(T number) : Arg(Scalar(number)) {}
   Arg(IntList list) : Arg(Kind::kInts, list.data(), list.size()) {}
   template <std::same_as<double> T>
   Arg(Span<T> list) : Arg(Kind::kFloats, list.data(), list.size()) {}

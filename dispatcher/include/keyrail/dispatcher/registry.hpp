@@ -43,6 +43,9 @@ std::unique_ptr<Handler> make_handler(Function function) {
 /// Adds an operator for the rest of the process. `decomposition` computes it from other operators,
 /// on any device and with autograd; without one it needs a handler or a native kernel for each
 /// backend. Only an operator with a `shape_rule` is offered to the backends by name.
+#if __has_cpp_attribute(gnu::no_dangling)
+[[gnu::no_dangling]]
+#endif
 const Operator& define_operator(std::string_view schema,
                                 std::unique_ptr<Handler> decomposition = nullptr,
                                 std::function<void(Lowering&)> shape_rule = nullptr);

@@ -13,8 +13,8 @@ class Extent {
   constexpr Extent(int64_t all) { values_.fill(all); }
 
   template <std::integral... Numbers>
-  requires(Rank > 1 && sizeof...(Numbers) == Rank) constexpr Extent(Numbers... each)
-      : values_{static_cast<int64_t>(each)...} {}
+    requires(Rank > 1 && sizeof...(Numbers) == Rank)
+  constexpr Extent(Numbers... each) : values_{static_cast<int64_t>(each)...} {}
 
   constexpr int64_t operator[](std::size_t dim) const { return values_[dim]; }
   constexpr operator IntList() const { return {values_.data(), values_.size()}; }

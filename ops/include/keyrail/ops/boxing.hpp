@@ -77,8 +77,7 @@ auto typed(Return (*function)(Parameters...)) {
       } else {
         box(call.results, run());
       }
-    }
-    (std::index_sequence_for<Parameters...>());
+    }(std::index_sequence_for<Parameters...>());
   };
 }
 

@@ -33,7 +33,8 @@ Tensor from_blob(void* data, IntList sizes, DType dtype, Deleter deleter) {
 /// A number, or braces around numbers or further braces.
 struct Literal {
   template <class T>
-  requires std::is_arithmetic_v<T> || ComplexNumber<T> Literal(T value) : number(value) {}
+    requires std::is_arithmetic_v<T> || ComplexNumber<T>
+  Literal(T value) : number(value) {}
   Literal(std::initializer_list<Literal> list) : items(list) {}
 
   std::optional<Scalar> number;
@@ -50,9 +51,9 @@ Tensor tensor(const void* data, int64_t count, DType source, DType dtype,
 
 /// A 1-dim copy, of the vector's own element type unless `dtype` says otherwise.
 template <class T>
-requires(!std::same_as<T, bool>) Tensor
-    tensor(const std::vector<T>& values, std::optional<DType> dtype = {},
-           std::optional<Device> device = {}) {
+  requires(!std::same_as<T, bool>)
+Tensor tensor(const std::vector<T>& values, std::optional<DType> dtype = {},
+              std::optional<Device> device = {}) {
   return tensor(values.data(), std::ssize(values), dtype_of<T>(), dtype.value_or(dtype_of<T>()),
                 device);
 }

@@ -62,8 +62,7 @@ KernelPtr call_typed(KernelPtr (*prepare)(Device&, Parameters...), Device& devic
   if (call.raw().argument_count + call.raw().output_count != sizeof...(Parameters)) return nullptr;
   return [&]<int... kPosition>(std::integer_sequence<int, kPosition...>) {
     return prepare(device, parameter<Parameters>(call, kPosition)...);
-  }
-  (std::make_integer_sequence<int, sizeof...(Parameters)>());
+  }(std::make_integer_sequence<int, sizeof...(Parameters)>());
 }
 
 /// An `Operator::prepare` for a function that takes the device, the arguments, then the outputs.
