@@ -7,7 +7,7 @@
 namespace keyrail::test {
 namespace {
 
-void on_another_thread(auto body) { std::thread(body).join(); }
+void on_another_thread(auto body) { std::thread(std::move(body)).join(); }
 
 TEST(CaptureThreads, AnotherThreadSeesWhatIsPending) {
   const auto f = capture([](const Tensor& x) {
