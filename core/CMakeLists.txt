@@ -7,3 +7,4 @@ keyrail_add_layer(core
     scalar.cpp pending_work.cpp storage.cpp suggest.cpp tensor_impl.cpp
   ABOVE keyrail::sdk fmt::fmt
   USES Boost::headers)
+keyrail_optimize_fully(keyrail_layer_core)

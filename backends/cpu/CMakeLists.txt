@@ -75,7 +75,7 @@ set_property(SOURCE library/lapack.cpp PROPERTY COMPILE_DEFINITIONS
   KEYRAIL_BLAS_PATH="${KEYRAIL_BLAS}" KEYRAIL_LAPACK_PATH="${KEYRAIL_LAPACK}"
   KEYRAIL_LAPACKE_PATH="${KEYRAIL_LAPACKE}")
 set_target_properties(keyrail_cpu PROPERTIES VISIBILITY_INLINES_HIDDEN ON)
-target_compile_options(keyrail_cpu PRIVATE $<$<CONFIG:Release>:-O3>)  # its plain loops gain by it
+keyrail_optimize_fully(keyrail_cpu)
 keyrail_precompile(keyrail_cpu)
 
 # Compiles simd/ for one instruction set. Add them from the oldest to the newest: of an inline
