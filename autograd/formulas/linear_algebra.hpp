@@ -36,9 +36,6 @@ std::tuple<Tensor, Tensor> solve_gradients(const Tensor& sides_grad, const Tenso
 
 /// The gradient of a Cholesky factor for that of the matrix. As in PyTorch it is not triangular.
 Tensor factor_gradient(const Tensor& grad, const Tensor& factor, bool upper);
-std::tuple<Tensor, Tensor> cholesky_solve_gradients(const Tensor& grad, const Tensor& factor,
-                                                    const Tensor& solution, bool upper,
-                                                    bool wants_second);
 
 /// The conjugated cofactors, of singular matrices too. Only the first form can be differentiated.
 Tensor cofactors(const Tensor& matrices);

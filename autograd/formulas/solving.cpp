@@ -43,13 +43,6 @@ Tensor factor_gradient(const Tensor& grad, const Tensor& factor, bool upper) {
   return upper ? matmul(triangle, hermitian) : matmul(hermitian, triangle);
 }
 
-Pair cholesky_solve_gradients(const Tensor& grad, const Tensor& factor, const Tensor& solution,
-                              bool upper, bool wants_second) {
-  const auto [of_matrix, of_sides] =
-      solve_gradients(cholesky_solve(grad, factor, upper), solution, wants_second);
-  return {of_sides, wants_second ? factor_gradient(of_matrix, factor, upper) : Tensor()};
-}
-
 // The determinant times the inverse is exact for repeated singular values, and the singular value
 // decomposition for singular matrices. Each gets a harmless stand-in for the other's share.
 Tensor cofactors(const Tensor& matrices) {

@@ -20,6 +20,24 @@ int64_t count_steps(Scalar start, Scalar end, Scalar step) {
                        : static_cast<int64_t>((distance - 1) / along(step.to<std::uint64_t>()) + 1);
 }
 
+/// Each part stays where it is, or takes as many steps as the other.
+Tensor complex_range(Scalar start, Scalar end, Scalar step, DType part_dtype,
+                     std::optional<Device> device) {
+  std::optional<int64_t> count;
+  const auto agrees = [&](double first, double last, double gap) {
+    if (gap == 0) return first == last;
+    const int64_t own = count_steps(first, last, gap);
+    return std::exchange(count, own).value_or(own) == own;
+  };
+  check(agrees(start.real(), end.real(), step.real()) &&
+            agrees(start.imag(), end.imag(), step.imag()) && count,
+        "cannot go from {} to {} in steps of {}", start, end, step);
+  const auto part = [&](double first, double gap) -> Tensor {
+    return _sequence_(empty(*count, part_dtype, device), first, gap);
+  };
+  return complex(part(start.real(), step.real()), part(start.imag(), step.imag()));
+}
+
 bool has_same_bytes(const Tensor& a, const Tensor& b) {
   return a.dtype() == b.dtype() && a.sizes() == b.sizes() && a.strides() == b.strides() &&
          is_dense(a.sizes(), a.strides());
@@ -53,10 +71,10 @@ Scalar as_element(Scalar number, DType dtype) {
 
 Tensor compose_arange(Scalar start, Scalar end, Scalar step, std::optional<DType> dtype,
                       std::optional<Device> device) {
-  const Tensor result = empty(count_steps(start, end, step),
-                              dtype.value_or(dtype_for({start, end, step, 0})), device);
-  check<TypeError>(result.dtype() != bool_ && !result.is_complex(), "does not take {}",
-                   result.dtype());
+  const DType wanted = dtype.value_or(dtype_for({start, end, step, 0}));
+  if (is_complex(wanted)) return complex_range(start, end, step, real_dtype(wanted), device);
+  check<TypeError>(wanted != bool_, "does not take {}", wanted);
+  const Tensor result = empty(count_steps(start, end, step), wanted, device);
   if (result.is_floating_point()) return _sequence_(result, start, step);
   return _sequence_(result, as_element(start, int64), as_element(step, int64));
 }

@@ -132,7 +132,7 @@
 
 - op: _masked_scale(Tensor self, Tensor mask, Scalar scale) -> Tensor
   map: self * where(mask, scale, 0)
-  accepts: floating
+  accepts: inexact
   coefficients: [scale]
   unconverted: [mask]
   fuse_derivative: false

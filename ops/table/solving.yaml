@@ -57,12 +57,9 @@
     const Tensor lower = upper ? input2.adjoint() : input2;
     return linalg_solve_triangular(lower.adjoint(), linalg_solve_triangular(lower, self, false), true);
   autocast: wide
-  holomorphic: false
   variants: [out]
-  derivative:
-    self, input2: cholesky_solve_gradients(grad, input2, result, upper, backward.needs(1))
   samples:
-    - {self: [3, 2], input2: &factor {shape: [2, 3, 3], diagonal: 7, constant: true}}
+    - {self: [3, 2], input2: &factor {shape: [2, 3, 3], diagonal: 7}}
     - {self: [2, 3, 1], input2: *factor, upper: true}
 
 - op: cholesky_inverse(Tensor self, bool upper=False) -> Tensor
@@ -74,7 +71,9 @@
   variants: [out]
   derivative:
     self: factor_gradient(-matmul(result, matmul(grad, result)), self, upper)
-  samples: [{self: *factor}, {self: *factor, upper: true}]
+  samples:
+    - {self: &fixed_factor {shape: [2, 3, 3], diagonal: 7, constant: true}}
+    - {self: *fixed_factor, upper: true}
 
 - op: _signed_pivot(Tensor diagonal, Tensor pivots) -> Tensor
   map: where(pivots == loop.index(-1) + 1, diagonal, -diagonal)

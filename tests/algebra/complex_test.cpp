@@ -135,6 +135,22 @@ TEST(Complex, NormalNumbersHaveUnitVariance) {
   EXPECT_NEAR(z.var().item<double>(), 1, 0.03);
 }
 
+TEST(Complex, RangesStepInBothParts) {
+  using C = std::complex<double>;
+  EXPECT_TENSOR(view_as_real(arange(C(0, 1), C(2, 5), C(1, 2))).flatten(), {0, 1, 1, 3});
+  EXPECT_TENSOR(view_as_real(arange(2, complex64)).flatten(), {0, 0, 1, 0});
+  EXPECT_THROW(arange(0, C(3, 6), C(1, 1)), ValueError);
+  EXPECT_THROW(arange(0, C(3, 1), 1), ValueError);
+  EXPECT_THROW(arange(0, 0, C(0, 0)), ValueError);
+}
+
+TEST(Complex, DropoutKeepsOrDropsBothParts) {
+  manual_seed(1);
+  const Tensor z = dropout(complex(ones({64}), ones({64})), 0.5, true);
+  EXPECT_TRUE(equal(z.real(), z.imag()));
+  EXPECT_TENSOR(stack({z.real().min(), z.real().max()}), {0, 2});
+}
+
 TEST(Complex, IsFiniteEvenIfItsModulusIsNot) {
   EXPECT_FALSE(complex(tensor({3e38}), tensor({3e38})).isinf().item<bool>());
 }
