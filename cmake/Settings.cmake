@@ -29,7 +29,8 @@ set(KEYRAIL_PLUGIN_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/keyrail)
 
 find_program(KEYRAIL_CCACHE ccache)
 if(KEYRAIL_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  # Relative paths let every checkout share one cache. Precompiled headers need the sloppiness.
+  # Relative paths let checkouts share the cache, but only for files without precompiled headers.
+  # Those need the sloppiness to be cached at all.
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env
     CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_SLOPPINESS=pch_defines,time_macros ${KEYRAIL_CCACHE})
 endif()
