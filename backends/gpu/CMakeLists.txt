@@ -2,8 +2,9 @@ find_package(fmt REQUIRED)
 find_package(ZLIB REQUIRED)
 
 add_library(keyrail_gpu STATIC
-  batch_norm.cpp convolution.cpp device.cpp disk_cache.cpp emitter.cpp formula.cpp indexing.cpp
-  lines.cpp map.cpp matmul.cpp pass.cpp plan.cpp pooling.cpp product.cpp reduce.cpp rows.cpp)
+  batch_norm.cpp convolution.cpp device.cpp disk_cache.cpp emitter.cpp exit_drain.cpp formula.cpp
+  indexing.cpp lines.cpp map.cpp matmul.cpp pass.cpp plan.cpp pooling.cpp product.cpp reduce.cpp
+  rows.cpp)
 target_include_directories(keyrail_gpu PUBLIC .)
 target_link_libraries(keyrail_gpu PUBLIC keyrail::sdk fmt::fmt PRIVATE ZLIB::ZLIB)
 target_compile_options(keyrail_gpu PRIVATE -O1)  # it mostly writes text

@@ -129,6 +129,7 @@ bool Device::plan_library_product(gpu::Plan& plan, const kr_primitive& primitive
   const bool one_by_one = sizes[0] == 1 || space.count(1, 4) >= least_indirect_work(id_, dtype);
   plan.add_step([this, dtype, one_by_one, all = space.sizes, a = *left, b = *right,
                  c = *result](sdk::Launch launch) {
+    drain_.arm();
     const std::lock_guard lock(launch_mutex_);
     const auto run = dtype == KR_FLOAT32 ? multiply<float> : multiply<double>;
     check(static_cast<cl_int>(run(all, a, b, c, one_by_one, launch, queue_)), "CLBlast's GEMM");

@@ -98,6 +98,7 @@ void Device::upload(sdk::Stream* /*stream*/, kr_buffer target, const void* sourc
   };
   auto staged = std::make_unique<Staged>(std::string_view(static_cast<const char*>(source), bytes),
                                          staged_bytes_);
+  drain_.arm();
   cl_event done = nullptr;
   write(CL_FALSE, staged->bytes.data(), &done);
   const auto free_staged = [](cl_event /*event*/, cl_int /*status*/, void* data) {
@@ -177,6 +178,7 @@ void Device::dispatch(gpu::Pipeline& pipeline, int64_t groups, std::span<const g
   const std::size_t global[] = {gpu::divide_up(groups, rows) * local[0],
                                 static_cast<std::size_t>(rows)};
 
+  drain_.arm();
   const std::lock_guard lock(launch_mutex_);
   for (std::size_t i = 0; i < buffers.size(); ++i) {
     std::memcpy(&words[2 * i], &buffers[i].buffer.offset, sizeof(int64_t));

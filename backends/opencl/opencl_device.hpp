@@ -3,6 +3,7 @@
 #include "api.hpp"
 #include "device.hpp"
 #include "disk_cache.hpp"
+#include "exit_drain.hpp"
 
 namespace keyrail::opencl {
 
@@ -37,6 +38,7 @@ class Device final : public gpu::Device {
   std::mutex launch_mutex_;  ///< a kernel's arguments are shared, and so are CLBlast's
   int64_t commands_ = 0;
   std::atomic<int64_t> staged_bytes_ = 0;
+  gpu::ExitDrain drain_{[this] { finish(); }};
 };
 
 }  // namespace keyrail::opencl

@@ -1,7 +1,5 @@
 #include "queue.hpp"
 
-#include <unistd.h>
-
 #include <cstring>
 
 namespace keyrail::vulkan {
@@ -18,8 +16,6 @@ constexpr VkPipelineStageFlags kOwnStages =
     VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
 constexpr VkPipelineStageFlags kAllStages = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
 
-std::atomic<Queue*> newest_queue = nullptr;
-
 void record_barrier(VkCommandBuffer commands, VkPipelineStageFlags before,
                     VkPipelineStageFlags after) {
   const VkMemoryBarrier barrier{
@@ -34,25 +30,6 @@ void record_barrier(VkCommandBuffer commands, VkPipelineStageFlags before,
 void record_own_barrier(VkCommandBuffer commands) {
   record_barrier(commands, kOwnStages, kOwnStages);
 }
-
-/// Waits, as it ends, for all that is submitted: a driver's threads crash if exit destroys its
-/// globals under them.
-class Queue::Drain {
- public:
-  ~Drain() {
-    if (getpid() != process_) return;  // a forked child has none of those threads
-    for (Queue* queue = newest_queue; queue != nullptr; queue = queue->older_) {
-      try {
-        queue->wait(queue->submitted_);
-      } catch (const std::exception&) {
-        // A lost device runs nothing.
-      }
-    }
-  }
-
- private:
-  pid_t process_ = getpid();
-};
 
 Queue::Batch::Batch(const Adapter& adapter, VkDevice device)
     : pool(create<vkDestroyCommandPool>("vkCreateCommandPool", vkCreateCommandPool, device,
@@ -75,9 +52,6 @@ Queue::Queue(const Adapter& adapter, VkDevice device)
                                        .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
   timeline_ = create<vkDestroySemaphore>("vkCreateSemaphore", vkCreateSemaphore, device,
                                          {VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &type});
-  older_ = newest_queue;
-  while (!newest_queue.compare_exchange_weak(older_, this)) {
-  }
 }
 
 Queue::Slot Queue::next(std::span<const Range> ranges, std::span<const std::byte> staged) {
@@ -141,10 +115,7 @@ VkResult Queue::submit_batch() {
 
 std::uint64_t Queue::flush() {
   if (load_.commands > 0) {
-    // Exit ends its own thread's objects before any global, even those that the driver makes later.
-    // The static one is for an exit by a thread that never submitted.
-    thread_local const Drain before_all_globals;
-    static const Drain among_the_globals;
+    drain_.arm();
     load_ = {};
     check_for_good(submit_batch(), "vkQueueSubmit");
     ++submitted_;

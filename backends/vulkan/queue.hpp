@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "buffer.hpp"
+#include "exit_drain.hpp"
 #include "hazards.hpp"
 #include "native_queue.hpp"
 
@@ -54,8 +55,6 @@ class Queue {
     std::uint64_t touched_bytes = 0;
   };
 
-  class Drain;
-
   std::optional<Batch>& current() { return ring_[submitted_ % ring_.size()]; }
   void begin_batch();
   VkResult submit_batch();
@@ -71,7 +70,7 @@ class Queue {
   std::atomic<VkResult> failure_ = VK_SUCCESS;  ///< stays, since some results are missing
   Load load_;
   Hazards hazards_;
-  Queue* older_ = nullptr;  ///< in the list of all queues
+  gpu::ExitDrain drain_{[this] { wait(submitted_); }};
 };
 
 }  // namespace keyrail::vulkan

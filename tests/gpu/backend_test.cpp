@@ -5,6 +5,7 @@
 #include <iterator>
 #include <keyrail/keyrail.hpp>
 #include <numeric>
+#include <thread>
 
 #include "support/expect_tensor.hpp"
 #include "support/process.hpp"
@@ -214,6 +215,17 @@ TEST(OpenCl, LargeBatchedProductsHonourOffsetsAndStrides) {
     return bmm(x.narrow(0, 0, 2), x[2].expand({2, -1, -1})).to("cpu");
   };
   EXPECT_TRUE(equal(product(all), product(host)));
+}
+
+TEST(OpenCl, ExitsCleanlyWhileTheDriverCompiles) {
+  test::in_fresh_process([](const test::ScratchFolder&) {
+    static const test::ScratchFolder empty_cache;
+    setenv("XDG_CACHE_HOME", empty_cache.path().c_str(), 1);
+    // This runs once the driver's globals have ended, and gives its threads time to trip on them.
+    std::atexit([] { std::this_thread::sleep_for(std::chrono::seconds(1)); });
+    const Tensor x = ones({40, 40}, float32, "opencl");
+    x.mm(x).sum(0).sin();
+  });
 }
 
 TEST(OpenCl, WithoutADriverItSaysSoAndTheCpuWorks) {
