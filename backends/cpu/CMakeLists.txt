@@ -53,6 +53,7 @@ keyrail_add_plugin(cpu
   operators/shuffle.cpp
   operators/softmax.cpp
   operators/top_positions.cpp
+  operators/triangle.cpp
   operators/winograd_convolution.cpp
   plugin.cpp
   primitives/bfloat16_matmul.cpp
@@ -105,6 +106,9 @@ function(keyrail_cpu_add_isa isa)
     KEYRAIL_ISA=${isa} KEYRAIL_ISA_NAME="${isa}" HWY_COMPILE_ONLY_STATIC HWY_DISABLE_PCLMUL_AES)
   # A register is read as whatever type its instruction wants.
   target_compile_options(${target} PRIVATE -fno-strict-aliasing ${ARGN})
+  # Tracking the scope of every inlined vector takes the sanitizer minutes per file.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-sanitize-address-use-after-scope>)
+  keyrail_optimize_fully(${target})
   keyrail_precompile(${target} <hwy/highway.h>)
   # Some loops that are offered for vectorizing, such as division, have no vector form.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)

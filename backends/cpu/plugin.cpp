@@ -114,10 +114,13 @@ constexpr auto kOperators = std::to_array<sdk::Operator>({
     {"_search_rows", on_any<prepare_search>},
     {"_shuffle", on_any<prepare_shuffle>},
     {"_spread_segments", on_any<prepare_spread_segments>},
+    {"_with_unit_diagonal", on_any<prepare_unit_triangle>},
     {"cummax", on_any<prepare_cummax>},
     {"cummin", on_any<prepare_cummin>},
     {"flip", on_any<prepare_flip>},
     {"nonzero_static", on_any<prepare_nonzero>},
+    {"tril", on_any<prepare_tril>},
+    {"triu", on_any<prepare_triu>},
 });
 
 class CpuBackend final : public sdk::Backend {

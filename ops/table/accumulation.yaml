@@ -9,7 +9,7 @@
   composite: running_extreme(self, dim, true)
   variants: [out]
   derivative:
-    self: grad.new_zeros(self.sizes()).scatter_add_(dim, indices, grad)
+    self: zeros_like(grad).scatter_add_(dim, indices, grad)
   samples: &lines [{self: [3, 4, 2], dim: 1}, {self: [2, 70], dim: -1}, {self: [], dim: 0}, {self: [0, 2], dim: 0}]
 
 - op: cummin(Tensor self, int dim) -> (Tensor values, Tensor indices)
@@ -17,7 +17,7 @@
   composite: running_extreme(self, dim, false)
   variants: [out]
   derivative:
-    self: grad.new_zeros(self.sizes()).scatter_add_(dim, indices, grad)
+    self: zeros_like(grad).scatter_add_(dim, indices, grad)
   samples: *lines
 
 # Each result is its term plus a link times the result before it, or after it in reverse. There is

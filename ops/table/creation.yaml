@@ -63,7 +63,7 @@
 - op: _interpolation_(Tensor(a!) self, Scalar start, Scalar end, Scalar step, Scalar last) -> Tensor(a!)
   map: |
     const Value position = loop.index();
-    const Value is_early = position + position < last;
+    const Value is_early = position <= (last - 1) >> 1;
     return where(is_early, start, end) + step * where(is_early, position, position - last);
   promote: first
   accepts: numeric

@@ -9,6 +9,24 @@ namespace {
 
 Tensor counting(IntList sizes) { return arange(element_count(sizes)).view(sizes); }
 
+TEST(Triangles, LargeMatricesAgreeWithAMask) {
+  for (const Dims& sizes : {Dims{300, 257}, Dims{3, 70, 330}, Dims{2, 500, 66}}) {
+    for (const DType dtype : {float32, int64, bool_, bfloat16}) {
+      const Tensor dense = randint(1, 9, sizes).to(dtype);
+      for (const Tensor& x : {dense, dense.transpose(-1, -2)}) {
+        const Tensor above = arange(x.size(-1)) - arange(x.size(-2)).unsqueeze(1);
+        for (const int64_t diagonal : {INT64_MIN, -69L, -1L, 0L, 2L, 256L, INT64_MAX}) {
+          EXPECT_TRUE(equal(x.tril(diagonal), x * (above <= diagonal)));
+          EXPECT_TRUE(equal(x.clone().triu_(diagonal), x * (above >= diagonal)));
+        }
+        if (dtype != float32) continue;
+        const Tensor lower = std::get<1>(lu_unpack(x, empty({0}, int32), true, false));
+        EXPECT_TRUE(equal(lower, (x * (above < 0) + (above == 0)).narrow(-1, 0, lower.size(-1))));
+      }
+    }
+  }
+}
+
 TEST(Subscripts, NumbersSlicesAndTagsMakeViews) {
   const Tensor x = counting({2, 3, 4});
   EXPECT_TENSOR(x.get({-1, Slice{1}, Slice{{}, -1, 2}}), {{16, 18}, {20, 22}});

@@ -53,5 +53,8 @@ sdk::KernelPtr prepare_runs(const sdk::Call& call);
 sdk::KernelPtr prepare_search(const sdk::Call& call);
 sdk::KernelPtr prepare_shuffle(const sdk::Call& call);
 sdk::KernelPtr prepare_spread_segments(const sdk::Call& call);
+sdk::KernelPtr prepare_tril(const sdk::Call& call);
+sdk::KernelPtr prepare_triu(const sdk::Call& call);
+sdk::KernelPtr prepare_unit_triangle(const sdk::Call& call);
 
 }  // namespace keyrail::cpu

@@ -68,6 +68,11 @@ template <class T, class Join>
                                    bool fresh) {
   auto* out = static_cast<T*>(totals);
   const auto* values = static_cast<const T*>(tile);
+  if (rows == 1 && !fresh) {  // as every tile of a wide matrix is
+    return for_each_vector<T>(columns, [&](int64_t j, auto lanes) {
+      lanes.store(Join()(lanes.load(out + j), lanes.load(values + j)), out + j);
+    });
+  }
   for_each_vector<T>(columns, [&](int64_t j, auto lanes) {
     const Vector<T> before = fresh ? Join::identity() : lanes.load(out + j);
     lanes.store(Join()(before, join_vectors<T, Join>(values + j, rows, columns, lanes)), out + j);

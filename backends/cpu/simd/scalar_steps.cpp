@@ -121,6 +121,18 @@ HWY_INLINE void wordwise(const Step& step, const Frame& frame, auto function) {
   wordwise<0, 1>(step, frame, [](auto a, auto b) { return high_words(a, b); });
 }
 
+/// Before AVX-512 there is no instruction for this, and compilers go element by element.
+[[gnu::flatten]] void long_to_double(const Step& step, const Frame& frame) {
+  const auto* in = frame.at<const int64_t>(step.in[0]);
+  const int64_t mask = step.in[0].mask;
+  auto* out = frame.at<double>(step.out);
+  const int64_t whole = frame.count - frame.count % kLanes<double>;
+  for (int64_t i = 0; i < whole; i += kLanes<double>)
+    Whole<double>().store(hn::ConvertTo(Tag<double>(), Whole<int64_t>().load(in + (i & mask))),
+                          out + i);
+  for (int64_t i = whole; i < frame.count; ++i) out[i] = static_cast<double>(in[i & mask]);
+}
+
 template <class T>
 void constant(const Step& step, const Frame& frame) {
   std::fill_n(frame.at<Register<T>>(step.out), kUniformCopies, sdk::scalar_as<T>(step.immediate));
@@ -192,6 +204,7 @@ Step::Run operation_on(kr_opcode opcode, kr_dtype type) {
 
 Step::Run scalar_operation(kr_opcode opcode, kr_dtype type, kr_dtype argument) {
   if (opcode == KR_OP_NOT && type == KR_BOOL) return kStep<Formulas<Flag>::is_zero>;
+  if (opcode == KR_OP_CAST && type == KR_FLOAT64 && argument == KR_INT64) return long_to_double;
   return visit_register(argument, [&]<class T>() { return operation_on<T>(opcode, type); });
 }
 

@@ -116,12 +116,20 @@ HWY_INLINE Lane<V> sum_of_lanes(V value) {
 // The processor's own minimum and maximum drop a NaN in one of their arguments: on x86, the first.
 inline constexpr bool kKeepsSecondNan = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2;
 
+/// Has `value` computed here and now. GCC would merge a minimum with the choice after it into twice
+/// as many instructions, or put off eight such choices until the registers run out.
+template <class V>
+HWY_INLINE V sealed(V value) {
+  asm volatile("" : "+v"(value.raw));
+  return value;
+}
+
 template <class V>
 HWY_INLINE V minimum(V a, V b) {
   if constexpr (!hwy::IsFloat<Lane<V>>()) {
     return hn::Min(a, b);
   } else if constexpr (kKeepsSecondNan) {
-    return hn::IfThenElse(hn::IsNaN(a), a, hn::Min(a, b));
+    return sealed(hn::IfThenElse(hn::IsNaN(a), a, sealed(hn::Min(a, b))));
   } else {
     return hn::IfThenElse(hn::Or(hn::Lt(a, b), hn::IsNaN(a)), a, b);
   }
@@ -132,7 +140,7 @@ HWY_INLINE V maximum(V a, V b) {
   if constexpr (!hwy::IsFloat<Lane<V>>()) {
     return hn::Max(a, b);
   } else if constexpr (kKeepsSecondNan) {
-    return hn::IfThenElse(hn::IsNaN(a), a, hn::Max(a, b));
+    return sealed(hn::IfThenElse(hn::IsNaN(a), a, sealed(hn::Max(a, b))));
   } else {
     return hn::IfThenElse(hn::Or(hn::Gt(a, b), hn::IsNaN(a)), a, b);
   }
