@@ -211,5 +211,24 @@ TEST(Padding, OneNumberStandsForAllSides) {
   EXPECT_TRUE(equal(reflection_pad2d(x, 1), reflection_pad2d(x, {1, 1, 1, 1})));
 }
 
+TEST(GroupNorm, ChannelsLastAgreesWithDoublePrecision) {
+  manual_seed(3);
+  for (const int64_t groups : {1, 3, 21}) {
+    for (const double far : {0.0, 1000.0}) {
+      const Tensor x = (randn({3, 9, 5, 21}) + far).permute({0, 3, 1, 2});
+      const Tensor weight = randn({21});
+      const Tensor bias = randn({21});
+      const auto normalized = [&](DType dtype) {
+        const auto [output, mean, rstd] = native_group_norm(
+            x.to(dtype), weight.to(dtype), bias.to(dtype), 3, 21, 45, groups, 1e-5);
+        return cat({output.flatten(), mean.flatten(), rstd.flatten()}).to(float64);
+      };
+      EXPECT_TRUE(allclose(normalized(float32), normalized(float64), 1e-5, 1e-5));
+      EXPECT_TRUE(allclose(group_norm(x, groups), group_norm(x.to(float64), groups).to(float32),
+                           1e-5, 1e-5));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace keyrail
