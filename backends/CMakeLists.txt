@@ -1,3 +1,6 @@
+# A missing symbol should stop the build, not the loading. Clang's sanitizers leave some out.
+add_link_options($<$<LINK_LANG_AND_ID:CXX,GNU>:LINKER:--no-undefined>)
+
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${KEYRAIL_PLUGIN_OUTPUT_DIRECTORY})
 
 # keyrail_backend_needs("PACKAGE options"...) finds each, or else leaves the calling folder's backend out.

@@ -70,7 +70,8 @@ keyrail_add_plugin(cpu
   staging.cpp
   threads.cpp
   walk.cpp)
-target_link_libraries(keyrail_cpu PRIVATE keyrail_cpu_settings DNNL::dnnl ${CMAKE_DL_LIBS})
+target_link_libraries(keyrail_cpu PRIVATE keyrail_cpu_settings DNNL::dnnl $<LINK_ONLY:hwy::hwy> ${CMAKE_DL_LIBS})
+target_link_options(keyrail_cpu PRIVATE LINKER:--as-needed)  # only Highway's assertions need its library
 target_include_directories(keyrail_cpu SYSTEM PRIVATE ${KEYRAIL_CBLAS_FOLDER} ${KEYRAIL_LAPACKE_FOLDER})
 set_property(SOURCE library/lapack.cpp PROPERTY COMPILE_DEFINITIONS
   KEYRAIL_BLAS_PATH="${KEYRAIL_BLAS}" KEYRAIL_LAPACK_PATH="${KEYRAIL_LAPACK}"
