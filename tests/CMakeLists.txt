@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
+set(KEYRAIL_TEST_PATIENCE 300 CACHE STRING "Seconds after which a test has hung")
 
 # keyrail_add_test_program(NAME sources...) builds the GoogleTest program NAME_test.
 function(keyrail_add_test_program name)
@@ -21,7 +22,8 @@ keyrail_precompile(headers_test <filesystem> <fstream> <future> <random> <gmock/
 # The same, and makes each of its cases a test.
 function(keyrail_add_test name)
   keyrail_add_test_program(${name} ${ARGN})
-  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300 LABELS ${name})
+  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST
+    PROPERTIES TIMEOUT ${KEYRAIL_TEST_PATIENCE} LABELS ${name})
 endfunction()
 
 add_subdirectory(support)
